@@ -1,0 +1,30 @@
+/** One line of the report: a measured figure against its target. */
+export type Figure = {
+  name: string;
+  value: number;
+  unit: "×" | " MB" | "";
+  target: { atMost: number } | { atLeast: number };
+  /** The raw measurements behind the value. */
+  detail: string;
+};
+
+/** What each file in suites/ exports. */
+export type Suite = { run: () => Promise<Figure[]> };
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
+}
+
+/** The median milliseconds of each task. They take turns, so that a busy machine slows all alike. */
+export async function interleaved(rounds: number, tasks: (() => unknown)[]): Promise<number[]> {
+  const times: number[][] = tasks.map(() => []);
+  const warmUp = Math.ceil(rounds / 5);
+  for (let round = -warmUp; round < rounds; round++) {
+    for (const [index, task] of tasks.entries()) {
+      const start = performance.now();
+      await task();
+      if (round >= 0) times[index]?.push(performance.now() - start);
+    }
+  }
+  return times.map(median);
+}

@@ -1,0 +1,46 @@
+// Bundles the command (dist/brain.js) and the Worker (dist/worker.js).
+import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { root } from "./toolchain.mjs";
+
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/** @type {import("esbuild").BuildOptions} */
+const common = {
+  absWorkingDir: root,
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  minifySyntax: true,
+  minifyWhitespace: true,
+  define: { BUILD_VERSION: JSON.stringify(version) },
+  logLevel: "warning",
+};
+
+rmSync(join(root, "dist"), { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: { brain: "src/cli/main.ts" },
+    platform: "node",
+    target: "node20",
+    // One chunk a command, so that a start reads only what it runs. Chunks stay beside brain.js.
+    splitting: true,
+    mainFields: ["module", "main"],
+    external: ["workerd"],
+    banner: {
+      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    },
+  }),
+  build({
+    ...common,
+    entryPoints: { worker: "src/worker/index.ts" },
+    conditions: ["workerd", "worker", "browser"],
+    target: "es2024",
+    external: ["cloudflare:workers"],
+    alias: { "node:path": "pathe" },
+    loader: { ".css": "text" },
+  }),
+]);
+chmodSync(join(root, "dist", "brain.js"), 0o755);

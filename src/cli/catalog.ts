@@ -1,0 +1,34 @@
+/** Every command, in the order of `brain --help`. Each is the file of its name in commands/. */
+export const catalog: Record<string, Record<string, string>> = {
+  "Set up": {
+    new: "Make a brain that is ready to boot",
+    up: "Run the Worker and the shim; --gitea adds a local Gitea",
+    serve: "Run the shim alone",
+    connect: "Install an agent host's hooks, or Gitea's webhook",
+    disconnect: "Remove what connect installed",
+  },
+  "Context and memory": {
+    boot: "Print the context for a session",
+    handoff: "Save what is done, next and open",
+    kpi: "Show cold starts and the size of each handoff level",
+    mcp: "Serve the brain's tools, or gate another MCP server",
+  },
+  Gate: {
+    explain: "Show a command's tier, operations and why",
+    classify: "Classify calls given as JSON Lines",
+    wait: "Wait until a request is decided",
+    trash: "Remove a work-tree file restorably",
+    hook: "Answer an agent host's hook without the shim",
+  },
+  "Owner's review": {
+    review: "List what needs review, and decide",
+    allow: "Let a command run without review",
+    log: "Print the history of decisions",
+  },
+  Relay: {
+    audit: "Run the relay's checks on uncommitted work",
+    claim: "Open, close or list claims",
+    promote: "Commit, rebase and push the brain",
+    runs: "Show the relay's queue, or retry a run",
+  },
+};

@@ -1,0 +1,46 @@
+import type { Command } from "@commander-js/extra-typings";
+import { parseSettings } from "../../core/settings/settings.ts";
+import { findBrain } from "../../shim/local/find-brain.ts";
+import { startShim } from "../../shim/server.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { DEFAULT_SHIM_PORT, writeInstance } from "../../shim/state/instance.ts";
+import { lockState } from "../../shim/state/lock.ts";
+import { brainOption, stateOption, wholeNumber } from "../options.ts";
+import { bold, print, table } from "../output.ts";
+import { stopRequested } from "../signals.ts";
+
+export function define(command: Command): void {
+  command
+    .addOption(brainOption)
+    .addOption(stateOption)
+    .option("--port <n>", "the shim's port; 0 picks a free one", wholeNumber(0, 65535), DEFAULT_SHIM_PORT)
+    .addHelpText("after", "\nExample:\n  BRAIN_WORKER_URL=https://brain.example.com BRAIN_KEY=… brain serve")
+    .action(async (options) => {
+      const state = stateFolder(options.state);
+      const brain = findBrain(options.brain, state);
+      // Not what `brain up` left in the state folder: that names a Worker which is not running.
+      const settings = parseSettings(process.env);
+      const workerUrl = settings.BRAIN_WORKER_URL;
+      const stopped = stopRequested();
+      lockState(state);
+      const shim = await startShim({ brain, state, settings, port: options.port });
+      writeInstance(state, { brain, shimUrl: shim.url, workerUrl });
+
+      const worker =
+        workerUrl ?? "none, so privileged calls are denied. Set BRAIN_WORKER_URL and BRAIN_KEY for one.";
+      print(
+        table(
+          [
+            ["Shim", shim.url],
+            ["Worker", worker],
+            ["Brain", brain],
+            ["State", state],
+          ],
+          "  ",
+        ),
+      );
+      print(bold("Ready. Ctrl-C stops it."));
+      await stopped;
+      shim.close();
+    });
+}

@@ -1,0 +1,11 @@
+import { Problem } from "../core/problem.ts";
+import { type Ask, clientOf } from "../shim/client.ts";
+import { loadSettings } from "../shim/state/secrets.ts";
+
+/** A client of the Worker with the owner's key, from the environment or the state folder. */
+export function ownerClient(state: string): Ask {
+  const { BRAIN_WORKER_URL: url, BRAIN_OWNER_KEY: key } = loadSettings(state);
+  if (!url) throw new Problem(503, "No Worker is known. Run `brain up`, or set BRAIN_WORKER_URL.");
+  if (!key) throw new Problem(401, "This needs the owner's key. Set BRAIN_OWNER_KEY.");
+  return clientOf({ name: "Worker", url, key });
+}

@@ -1,0 +1,8 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { ShimRoute } from "../core/access/routes.ts";
+import type { Handler } from "../core/access/server.ts";
+
+export type ShimEnv = { Bindings: HttpBindings };
+
+/** The handlers of some of the shim's routes. Access is checked before they run. */
+export type ShimHandlers<Routes extends ShimRoute> = Record<Routes, Handler<ShimEnv>>;

@@ -1,0 +1,56 @@
+import { createServer } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import type { Context } from "hono";
+import { whyNotLocal } from "../core/access/localhost.ts";
+import type { ShimAccess } from "../core/access/routes.ts";
+import { buildServer } from "../core/access/server.ts";
+import { Problem } from "../core/problem.ts";
+import type { Settings } from "../core/settings/settings.ts";
+import { forwardTo } from "./forward.ts";
+import type { ShimEnv } from "./handlers.ts";
+import { listen } from "./listen.ts";
+import { openLocalBrain } from "./local/brain.ts";
+import { localHandlers } from "./local/routes.ts";
+
+export type ShimOptions = { brain: string; state: string; settings: Settings; port: number };
+export type Shim = { url: string; close: () => void };
+
+function admit({ env: { incoming } }: Context<ShimEnv>, access: ShimAccess): void {
+  if (access !== "local") return;
+  const why = whyNotLocal({ address: incoming.socket.remoteAddress, headers: incoming.headers });
+  if (why)
+    throw new Problem(403, `This route serves only this machine, and ${why}. Call 127.0.0.1 directly.`);
+}
+
+export async function startShim({ brain: dir, state, settings, port }: ShimOptions): Promise<Shim> {
+  const brain = openLocalBrain({ dir, state, watch: true });
+  const forward = forwardTo(settings);
+  const app = buildServer<ShimEnv, "shim">({
+    side: "shim",
+    admit,
+    handlers: {
+      ...localHandlers(brain),
+      "GET /visualize": forward,
+      "GET /infra": forward,
+      "PUT /brain/:path{.+}": forward,
+      "GET /tier": forward,
+    },
+    onCrash: (error) => console.error(error),
+  });
+
+  const server = createServer(getRequestListener(app.fetch));
+  const close = (): void => {
+    server.close();
+    server.closeAllConnections();
+    brain.close();
+  };
+  try {
+    return {
+      url: `http://127.0.0.1:${await listen(server, { port, name: "the shim", flag: "--port" })}`,
+      close,
+    };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}

@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { readJsonFile, writeJsonFile } from "./json-file.ts";
+
+export const DEFAULT_SHIM_PORT = 7700;
+
+const schema = z.object({
+  format: z.literal(1),
+  brain: z.string(),
+  shimUrl: z.string(),
+  workerUrl: z.string().optional(),
+});
+
+/** What the last `brain up` or `brain serve` served, and where: how the other commands find it. */
+export type Instance = Omit<z.output<typeof schema>, "format">;
+
+export function readInstance(state: string): Instance | undefined {
+  return readJsonFile(join(state, "instance.json"), schema);
+}
+
+export function writeInstance(state: string, instance: Instance): void {
+  writeJsonFile(join(state, "instance.json"), { format: 1, ...instance });
+}
+
+export function shimUrlOf(state: string): string {
+  return readInstance(state)?.shimUrl ?? `http://127.0.0.1:${DEFAULT_SHIM_PORT}`;
+}

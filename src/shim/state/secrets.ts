@@ -1,0 +1,39 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import * as z from "zod";
+import { parseSettings, pickSettings, type Settings } from "../../core/settings/settings.ts";
+import { readInstance } from "./instance.ts";
+import { readJsonFile, writeJsonFile } from "./json-file.ts";
+
+const schema = z.record(z.string(), z.string());
+const generated = ["BRAIN_OWNER_KEY", "BRAIN_KEY", "BRAIN_LINK_SECRET", "GITEA_WEBHOOK_SECRET"];
+
+function secretsFile(state: string): string {
+  return join(state, "secrets.json");
+}
+
+export function randomSecret(): string {
+  return randomBytes(24).toString("hex");
+}
+
+/** Generates and keeps each secret that is neither given nor kept already. */
+export function ensureSecrets(state: string): void {
+  const kept = readJsonFile(secretsFile(state), schema) ?? {};
+  const missing = generated.filter((name) => !kept[name] && !process.env[name]);
+  if (missing.length === 0) return;
+  for (const name of missing) kept[name] = randomSecret();
+  writeJsonFile(secretsFile(state), kept);
+}
+
+/** The settings as text: the environment, over what the state folder keeps. */
+export function givenSettings(state: string): Record<string, string> {
+  return {
+    ...pickSettings({ BRAIN_WORKER_URL: readInstance(state)?.workerUrl }),
+    ...pickSettings(readJsonFile(secretsFile(state), schema) ?? {}),
+    ...pickSettings(process.env),
+  };
+}
+
+export function loadSettings(state: string): Settings {
+  return parseSettings(givenSettings(state));
+}
