@@ -21,7 +21,7 @@ export function buildServer<E extends Env, Side extends "shim" | "worker">(serve
     const handler = server.handlers[route];
     if (access === undefined || handler === undefined) continue;
     const [method = "", path = ""] = route.split(" ");
-    app.on([method], [path], (context) => {
+    app.on(method, path, (context): Response | Promise<Response> => {
       // Staying synchronous where both steps are lets the Node adapter take its fast path.
       const admitted = server.admit(context, access);
       return admitted ? admitted.then(() => handler(context)) : handler(context);
