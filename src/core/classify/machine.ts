@@ -1,0 +1,19 @@
+/** What the classifier may ask of the machine that a call would run on. All paths are absolute. */
+export type Machine = {
+  home: string;
+  /** The brain's real path. */
+  brain?: string | undefined;
+  /** The real path of the gate's state folder. */
+  state: string;
+  /** The Worker's addresses and the notification channel. */
+  guardedUrls: string[];
+  guardedPids: () => number[];
+  /** The path with each symlink and `..` followed as the system would. It need not exist. */
+  realPath: (path: string) => string;
+  /** The root of the git work tree that holds this real path. */
+  workTreeOf: (path: string) => string | undefined;
+  /** A folder's entries, or nothing for what is not a readable folder. */
+  entriesOf: (path: string) => Entry[] | undefined;
+};
+
+export type Entry = { name: string; kind: "file" | "folder" | "link" };

@@ -1,0 +1,60 @@
+import { existsSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import type { Entry, Machine } from "../../core/classify/machine.ts";
+
+type Guarded = {
+  brain?: string | undefined;
+  state: string;
+  guardedUrls: string[];
+  guardedPids: () => number[];
+};
+
+const MOST_LINKS = 40;
+
+/** This machine, for the classifier. Nothing is cached: a symlink may change between two calls. */
+export function diskMachine({ brain, state, guardedUrls, guardedPids }: Guarded): Machine {
+  return {
+    home: realPath(homedir()),
+    brain: brain === undefined ? undefined : realPath(brain),
+    state: realPath(state),
+    guardedUrls,
+    guardedPids,
+    realPath,
+    workTreeOf,
+    entriesOf,
+  };
+}
+
+function realPath(path: string, links = 0): string {
+  // Asked first because a thrown error costs ten times the call.
+  if (existsSync(path)) return attempt(() => realpathSync.native(path)) ?? path;
+  const parent = dirname(path);
+  if (parent === path) return path;
+  const real = join(realPath(parent, links), basename(path));
+  // A write through a dangling link creates its target.
+  const target = links < MOST_LINKS ? attempt(() => readlinkSync(real)) : undefined;
+  if (target === undefined) return real;
+  return realPath(isAbsolute(target) ? target : `${dirname(real)}/${target}`, links + 1);
+}
+
+function workTreeOf(path: string): string | undefined {
+  if (existsSync(`${path}/.git`)) return path;
+  return dirname(path) === path ? undefined : workTreeOf(dirname(path));
+}
+
+function entriesOf(path: string): Entry[] | undefined {
+  if (!existsSync(`${path}/.`)) return undefined;
+  return attempt(() => readdirSync(path, { withFileTypes: true }))?.map((entry) => ({
+    name: entry.name,
+    kind: entry.isDirectory() ? "folder" : entry.isSymbolicLink() ? "link" : "file",
+  }));
+}
+
+function attempt<Result>(task: () => Result): Result | undefined {
+  try {
+    return task();
+  } catch {
+    return undefined;
+  }
+}
