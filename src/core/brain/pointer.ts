@@ -1,0 +1,65 @@
+import { normalize } from "pathe";
+import { headingsOf } from "./markdown.ts";
+import { fold } from "./text.ts";
+
+/** `file.md#section`, or a whole file. The path is relative to the brain's root and stays inside it. */
+export type Pointer = { path: string; section?: string };
+
+function unescaped(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Nothing for a pointer that is empty, absolute, a URL, or that climbs out of the brain. */
+export function parsePointer(text: string): Pointer | undefined {
+  const [file = "", ...anchor] = text.trim().split("#");
+  const path = normalize(unescaped(file)).replace(/^\.\//, "");
+  if (/^(?:\.{0,2}(?:\/|$)|~|[a-z][\w+.-]*:)|\p{Cc}/iu.test(path)) return undefined;
+  const section = unescaped(anchor.join("#")).trim();
+  return section ? { path, section } : { path };
+}
+
+export function formatPointer({ path, section }: Pointer): string {
+  return section ? `${path}#${section}` : path;
+}
+
+/**
+ * Finds the file that a pointer's path means among a brain's paths: in any letter case, with or
+ * without accents, and with or without the `brain/` that documents put before a root-relative path.
+ */
+export function pathFinder(paths: Iterable<string>): (path: string) => string | undefined {
+  const exact = new Set(paths);
+  const folded = new Map([...exact].sort().map((path) => [fold(path), path]));
+  const find = (path: string): string | undefined => (exact.has(path) ? path : folded.get(fold(path)));
+  return (path) => find(path) ?? find(path.replace(/^brain\//i, ""));
+}
+
+/** A heading's anchor: lower case, hyphenated, unaccented. */
+export function anchorOf(title: string): string {
+  return fold(title)
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .replace(/^-|-$/g, "");
+}
+
+/** A section of a body with its heading and subsections, or nothing if no heading has that anchor. */
+export function sectionOf(body: string, anchor: string): string | undefined {
+  // Tools disagree on where punctuation leaves a hyphen, so hyphens count only between near twins.
+  const bare = (title: string): string => anchorOf(title).replaceAll("-", "");
+  const headings = headingsOf(body);
+  const heading =
+    headings.find(({ title }) => anchorOf(title) === anchorOf(anchor)) ??
+    headings.find(({ title }) => bare(title) === bare(anchor));
+  if (!heading || !bare(anchor)) return undefined;
+
+  const lines = body.split("\n");
+  const end = headings.find(({ index, depth }) => index > heading.index && depth <= heading.depth)?.index;
+  // Cortex agents use an empty `## detail` as a divider: the detail is all that follows it.
+  const isDivider = bare(anchor) === "detail" && !lines.slice(heading.bodyIndex, end).join("").trim();
+  return lines
+    .slice(heading.index, isDivider ? undefined : end)
+    .join("\n")
+    .trim();
+}

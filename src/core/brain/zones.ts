@@ -1,0 +1,40 @@
+import { normalize } from "pathe";
+
+/** Where a brain may keep its constitution: the one file without which it does not boot. */
+export const constitutionPaths = ["profil/brain-constitution.md", "brain-constitution.md"];
+
+export const matrixPaths = ["profil/handoff-matrix.md", "profil/specs/handoff-matrix.md"];
+
+/** The identity layer, most important first. A boot loads those that exist. */
+export const identityPaths = [
+  ...constitutionPaths,
+  "KERNEL.md",
+  "PATHS.md",
+  "profil/collaboration.md",
+  "profil/session-continuity-spec.md",
+  ...matrixPaths,
+];
+
+/** The kernel beyond the identity layer: what defines the agents, or decides what they load and may do. */
+const kernelFiles = ["CLAUDE.md", "BRAIN-INDEX.md", "brain-compose.yml", "brain.yml", "policy.yml"];
+export const kernelFolders = ["agents", "profil", "scripts", "contexts"];
+
+function keyOf(path: string): string {
+  return normalize(path)
+    .replace(/^\.?\/|\/$/g, "")
+    .toLowerCase();
+}
+
+const identity = new Set(identityPaths.map(keyOf));
+const kernel = new Set([...identity, ...kernelFiles.map(keyOf)]);
+
+/** Whether a brain-relative path, in any letter case, is a file of the frozen identity layer. */
+export function isIdentity(path: string): boolean {
+  return identity.has(keyOf(path));
+}
+
+/** Whether a brain-relative path, in any letter case, is a file or folder of the kernel. Identity is. */
+export function isKernel(path: string): boolean {
+  const key = keyOf(path);
+  return kernel.has(key) || kernelFolders.includes(key.split("/")[0] ?? "");
+}

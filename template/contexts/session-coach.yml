@@ -1,0 +1,3 @@
+session_type: coach
+L1:
+  - agents/coach.md#boot-summary
