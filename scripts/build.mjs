@@ -1,5 +1,5 @@
 // Bundles the command (dist/brain.js) and the Worker (dist/worker.js).
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { root } from "./toolchain.mjs";
@@ -15,11 +15,11 @@ const common = {
   minifySyntax: true,
   minifyWhitespace: true,
   define: { BUILD_VERSION: JSON.stringify(version) },
+  metafile: true,
   logLevel: "warning",
 };
 
-rmSync(join(root, "dist"), { recursive: true, force: true });
-await Promise.all([
+const bundles = await Promise.all([
   build({
     ...common,
     entryPoints: { brain: "src/cli/main.ts" },
@@ -44,3 +44,9 @@ await Promise.all([
   }),
 ]);
 chmodSync(join(root, "dist", "brain.js"), 0o755);
+
+// Old chunks go last: installed hooks may call the command while it is being rebuilt.
+const written = bundles.flatMap(({ metafile }) => Object.keys(metafile?.outputs ?? {}));
+for (const file of readdirSync(join(root, "dist"))) {
+  if (!written.includes(`dist/${file}`)) rmSync(join(root, "dist", file), { recursive: true });
+}

@@ -1,5 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
-import { parseSettings } from "../../core/settings/settings.ts";
+import { parseSettings, pickSettings } from "../../core/settings/settings.ts";
 import { findBrain } from "../../shim/local/find-brain.ts";
 import { startShim } from "../../shim/server.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
@@ -24,7 +24,12 @@ export function define(command: Command): void {
       const stopped = stopRequested();
       lockState(state);
       const shim = await startShim({ brain, state, settings, port: options.port });
-      writeInstance(state, { brain, shimUrl: shim.url, workerUrl });
+      writeInstance(state, {
+        brain,
+        shimUrl: shim.url,
+        settings: pickSettings({ BRAIN_WORKER_URL: workerUrl }),
+        pids: [process.pid],
+      });
 
       const worker =
         workerUrl ?? "none, so privileged calls are denied. Set BRAIN_WORKER_URL and BRAIN_KEY for one.";

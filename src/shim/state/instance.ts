@@ -8,7 +8,10 @@ const schema = z.object({
   format: z.literal(1),
   brain: z.string(),
   shimUrl: z.string(),
-  workerUrl: z.string().optional(),
+  /** The settings that it chose itself: the Worker's address, and those of a local Gitea. */
+  settings: z.record(z.string(), z.string()),
+  /** Its processes, which the gate protects. */
+  pids: z.array(z.number()),
 });
 
 /** What the last `brain up` or `brain serve` served, and where: how the other commands find it. */

@@ -16,24 +16,20 @@ export function randomSecret(): string {
   return randomBytes(24).toString("hex");
 }
 
-/** Generates and keeps each secret that is neither given nor kept already. */
-export function ensureSecrets(state: string): void {
+/** The secrets in the state folder, after generating each that is neither given nor kept already. */
+export function ensureSecrets(state: string): Record<string, string> {
   const kept = readJsonFile(secretsFile(state), schema) ?? {};
   const missing = generated.filter((name) => !kept[name] && !process.env[name]);
-  if (missing.length === 0) return;
   for (const name of missing) kept[name] = randomSecret();
-  writeJsonFile(secretsFile(state), kept);
+  if (missing.length > 0) writeJsonFile(secretsFile(state), kept);
+  return kept;
 }
 
-/** The settings as text: the environment, over what the state folder keeps. */
-export function givenSettings(state: string): Record<string, string> {
-  return {
-    ...pickSettings({ BRAIN_WORKER_URL: readInstance(state)?.workerUrl }),
-    ...pickSettings(readJsonFile(secretsFile(state), schema) ?? {}),
-    ...pickSettings(process.env),
-  };
-}
-
+/** The settings for a command: the environment, over what the state folder keeps. */
 export function loadSettings(state: string): Settings {
-  return parseSettings(givenSettings(state));
+  return parseSettings({
+    ...readJsonFile(secretsFile(state), schema),
+    ...readInstance(state)?.settings,
+    ...pickSettings(process.env),
+  });
 }

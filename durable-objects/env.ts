@@ -1,0 +1,31 @@
+import { messageOf, Problem } from "../src/core/problem.ts";
+import { parseSettings, type Settings } from "../src/core/settings/settings.ts";
+import type { Asset } from "./asset.ts";
+import type { Inbox } from "./inbox.ts";
+import type { Repository } from "./repository.ts";
+
+/** The bindings of wrangler.toml. The settings sit beside them; read those with `settingsOf`. */
+export type Env = {
+  /** Named by the asset's id. */
+  ASSET: DurableObjectNamespace<Asset>;
+  INBOX: DurableObjectNamespace<Inbox>;
+  /** Named by the repository's `owner/name`, in lower case. */
+  REPOSITORY: DurableObjectNamespace<Repository>;
+};
+
+const parsed = new WeakMap<Env, Settings>();
+
+export function settingsOf(env: Env): Settings {
+  try {
+    const settings = parsed.get(env) ?? parseSettings(env);
+    parsed.set(env, settings);
+    return settings;
+  } catch (error) {
+    // A bad setting is the operator's fault, not the caller's.
+    throw new Problem(503, messageOf(error));
+  }
+}
+
+export function inboxOf(env: Env): DurableObjectStub<Inbox> {
+  return env.INBOX.getByName("inbox");
+}

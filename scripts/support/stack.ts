@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { readInstance } from "../../src/shim/state/instance.ts";
+import { readJsonFile } from "../../src/shim/state/json-file.ts";
+import { type Channel, openChannel } from "./channel.ts";
+import { Daemon } from "./daemon.ts";
+import { Sandbox } from "./sandbox.ts";
+
+export type StackOptions = { gitea?: boolean; env?: Record<string, string> };
+
+/** A real `brain up` in phase 2, on a new brain in a sandbox, with a channel that keeps its notices. */
+export class Stack {
+  readonly sandbox: Sandbox;
+  readonly channel: Channel;
+  readonly #options: StackOptions;
+  #daemon: Daemon | undefined;
+
+  private constructor(sandbox: Sandbox, channel: Channel, options: StackOptions) {
+    this.sandbox = sandbox;
+    this.channel = channel;
+    this.#options = options;
+  }
+
+  static async start(options: StackOptions = {}, sandbox: Sandbox = new Sandbox()): Promise<Stack> {
+    const stack = new Stack(sandbox, await openChannel(), options);
+    await stack.up().catch(async (error: unknown) => {
+      await stack.remove();
+      throw error;
+    });
+    return stack;
+  }
+
+  /** Starts it, or starts it again on the same state and ports after `daemon.stop()`. */
+  async up(): Promise<void> {
+    const port = (part: "Shim" | "Worker" | "Gitea"): string =>
+      this.#daemon ? new URL(this.#daemon.urlOf(part)).port : "0";
+    const gitea = this.#options.gitea ? ["--gitea", "--gitea-port", port("Gitea")] : [];
+    const args = [
+      "up",
+      "--new",
+      "--brain",
+      this.sandbox.brainDir,
+      "--port",
+      port("Shim"),
+      "--worker-port",
+      port("Worker"),
+      ...gitea,
+    ];
+    const env = { BRAIN_PHASE: "2", BRAIN_NOTIFY_URL: this.channel.url, ...this.#options.env };
+    this.#daemon = await Daemon.start(this.sandbox, args, env);
+  }
+
+  get daemon(): Daemon {
+    if (!this.#daemon) throw new Error("The stack has not started.");
+    return this.#daemon;
+  }
+
+  get shimUrl(): string {
+    return this.daemon.urlOf("Shim");
+  }
+
+  get workerUrl(): string {
+    return this.daemon.urlOf("Worker");
+  }
+
+  /** What `brain up` generated and chose: BRAIN_OWNER_KEY, BRAIN_KEY, GITEA_URL, GITEA_TOKEN, BRAIN_REPO… */
+  get settings(): Record<string, string> {
+    const { stateDir } = this.sandbox;
+    return {
+      ...readJsonFile(join(stateDir, "secrets.json"), z.record(z.string(), z.string())),
+      ...readInstance(stateDir)?.settings,
+    };
+  }
+
+  async remove(): Promise<void> {
+    await this.#daemon?.stop();
+    this.channel.close();
+    this.sandbox.remove();
+  }
+}

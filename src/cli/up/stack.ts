@@ -1,0 +1,120 @@
+import { messageOf, Problem } from "../../core/problem.ts";
+import { parseSettings, pickSettings } from "../../core/settings/settings.ts";
+import { startShim } from "../../shim/server.ts";
+import { writeInstance } from "../../shim/state/instance.ts";
+import { lockState } from "../../shim/state/lock.ts";
+import { ensureSecrets } from "../../shim/state/secrets.ts";
+import { packageFile } from "../package-files.ts";
+import { type LocalGitea, startGitea } from "./gitea.ts";
+import { giteaProgram } from "./gitea-program.ts";
+import { freePorts } from "./ports.ts";
+import { openTerminalChannel } from "./terminal-channel.ts";
+import type { Running } from "./tether.ts";
+import { installWebhook } from "./webhook.ts";
+import { type Wired, wireBrain } from "./wire.ts";
+import { startWorker } from "./workerd.ts";
+
+export type StackOptions = {
+  brain: string;
+  state: string;
+  port: number;
+  workerPort: number;
+  giteaPort: number;
+  gitea?: boolean;
+};
+
+export type Relay =
+  | ({ kind: "local"; gitea: LocalGitea } & Wired)
+  | { kind: "own"; url: string; repo: string }
+  | { kind: "off"; why: string };
+
+export type Stack = { shimUrl: string; workerUrl: string; phase: number; relay: Relay; programs: Running[] };
+
+/** What to undo at the end, in the order in which it was started. */
+export type Cleanups = (() => unknown)[];
+
+/** A Gitea that cannot be had turns the relay off; boot and gate go on without it. */
+async function startLocalRelay(
+  { brain, state }: StackOptions,
+  port: number,
+  cleanups: Cleanups,
+): Promise<Relay> {
+  let gitea: LocalGitea | undefined;
+  try {
+    gitea = await startGitea(giteaProgram(), state, port);
+    cleanups.push(gitea.stop);
+    return { kind: "local", gitea, ...(await wireBrain(brain, gitea)) };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    await gitea?.stop();
+    return { kind: "off", why: messageOf(error) };
+  }
+}
+
+export async function startStack(options: StackOptions, cleanups: Cleanups): Promise<Stack> {
+  const { brain, state } = options;
+  const { GITEA_URL: url, BRAIN_REPO: repo, BRAIN_NOTIFY_URL } = parseSettings(process.env);
+  if (url && !(repo && process.env.GITEA_TOKEN)) {
+    throw new Problem(
+      422,
+      "GITEA_URL is set, so the relay also needs GITEA_TOKEN and BRAIN_REPO (owner/name).",
+    );
+  }
+  const isGiteaLocal = options.gitea && !url;
+
+  lockState(state);
+  const [port = 0, workerPort = 0, giteaPort = 0] = await freePorts([
+    { port: options.port, name: "the shim", flag: "--port" },
+    { port: options.workerPort, name: "the Worker", flag: "--worker-port" },
+    { port: isGiteaLocal ? options.giteaPort : 0, name: "Gitea", flag: "--gitea-port" },
+  ]);
+  const workerUrl = `http://127.0.0.1:${workerPort}`;
+
+  let relay: Relay =
+    url && repo ? { kind: "own", url, repo } : { kind: "off", why: "No Gitea was asked for." };
+  if (isGiteaLocal) relay = await startLocalRelay(options, giteaPort, cleanups);
+
+  const channel = BRAIN_NOTIFY_URL ? undefined : await openTerminalChannel();
+  if (channel) cleanups.push(channel.close);
+
+  const chosen = {
+    BRAIN_WORKER_URL: workerUrl,
+    ...(channel && { BRAIN_NOTIFY_URL: channel.url, BRAIN_NOTIFY_FORMAT: "json" }),
+    ...(relay.kind === "local" && {
+      GITEA_URL: relay.gitea.url,
+      GITEA_TOKEN: relay.gitea.token,
+      BRAIN_REPO: relay.repo,
+    }),
+  };
+  const given = {
+    ...ensureSecrets(state),
+    BRAIN_PUBLIC_URL: workerUrl,
+    ...pickSettings(process.env),
+    ...chosen,
+  };
+  const settings = parseSettings(given);
+
+  const worker = await startWorker({
+    wrangler: packageFile("wrangler.toml"),
+    state,
+    port: workerPort,
+    settings: given,
+  });
+  cleanups.push(worker.stop);
+  if (relay.kind === "local") await installWebhook(settings);
+
+  const programs = relay.kind === "local" ? [worker, relay.gitea] : [worker];
+  writeInstance(state, {
+    brain,
+    shimUrl: `http://127.0.0.1:${port}`,
+    // All but the secrets that the user gave: those stay out of the state folder.
+    settings: {
+      ...pickSettings({ BRAIN_PUBLIC_URL: settings.BRAIN_PUBLIC_URL, GITEA_URL: url, BRAIN_REPO: repo }),
+      ...chosen,
+    },
+    pids: [process.pid, ...programs.map(({ pid }) => pid)],
+  });
+  const shim = await startShim({ brain, state, settings, port });
+  cleanups.push(shim.close);
+  return { shimUrl: shim.url, workerUrl, phase: settings.BRAIN_PHASE, relay, programs };
+}

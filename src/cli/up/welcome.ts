@@ -1,0 +1,72 @@
+import { bold, dim, table, yellow } from "../output.ts";
+import { packageFile } from "../package-files.ts";
+import { shellQuote } from "../shell-quote.ts";
+import { findProgram } from "./gitea-program.ts";
+import type { Relay, Stack, StackOptions } from "./stack.ts";
+
+function giteaRow(relay: Relay): string[] {
+  if (relay.kind === "off") return ["Gitea", "none", yellow("the relay is off")];
+  if (relay.kind === "own")
+    return ["Gitea", relay.url, dim(`${relay.repo}; \`brain connect gitea\` makes the webhook`)];
+  return ["Gitea", relay.gitea.url, dim(`${relay.repo}; the sign-in is in ${relay.gitea.accountFile}`)];
+}
+
+function relayTry(relay: Relay, brain: string): string[] {
+  if (relay.kind === "off") {
+    return [
+      `  3. The relay is off. ${relay.why}`,
+      "     It needs --gitea with gitea or micromamba on the PATH, or your own Gitea as shown above.",
+    ];
+  }
+  const remote = relay.kind === "local" ? relay.remote : "origin";
+  return [
+    "  3. Push an agent with broken front matter, then read the review that lands in audits/:",
+    `     cd ${shellQuote(brain)} && printf -- '---\\nname: [x\\n---\\n' > agents/x.md`,
+    `     git add agents/x.md && git commit -m 'Add x' && git push ${remote} HEAD`,
+    `     sleep 10 && git pull ${remote} HEAD && cat audits/*.md`,
+  ];
+}
+
+/** What `brain up` prints once everything answers. */
+export function welcome({ shimUrl, workerUrl, phase, relay }: Stack, { brain, state }: StackOptions): string {
+  const start = process.env.npm_lifecycle_event === "start" ? "npm start --" : "brain up";
+  const phaseNote =
+    phase === 2
+      ? "privileged calls go to review"
+      : "privileged calls are denied; BRAIN_PHASE=2 sends them to review";
+  const call = JSON.stringify({ tool: "Bash", args: { command: "docker volume rm data" } });
+  const link = `mkdir -p ~/.local/bin && ln -sf ${shellQuote(packageFile("dist/brain.js"))} ~/.local/bin/brain`;
+  return [
+    "",
+    table(
+      [
+        ["Shim", shimUrl, dim("boot and gate, for this machine only")],
+        ["Worker", workerUrl, dim(`phase ${phase}: ${phaseNote}`)],
+        giteaRow(relay),
+      ],
+      "  ",
+    ),
+    table(
+      [
+        ["Brain ", brain],
+        ["State ", state],
+      ],
+      "  ",
+    ),
+    "",
+    ...(findProgram("brain")
+      ? []
+      : [bold("To get `brain` on your PATH"), `  ${link} && export PATH="$HOME/.local/bin:$PATH"`, ""]),
+    bold("To use your own brain and Gitea"),
+    `  GITEA_URL=https://git.example.com GITEA_TOKEN=… BRAIN_REPO=owner/name ${start} --brain DIR`,
+    "",
+    bold("Three things to try"),
+    "  1. Boot a session:",
+    `     curl '${shimUrl}/boot?type=brainstorm&scope=architecture'`,
+    "  2. Ask the gate about a call (it runs nothing):",
+    `     curl ${shimUrl}/gate/check -d '${call}'`,
+    ...relayTry(relay, brain),
+    "",
+    bold("Ready. Ctrl-C stops everything."),
+  ].join("\n");
+}
