@@ -38,3 +38,12 @@ export function isKernel(path: string): boolean {
   const key = keyOf(path);
   return kernel.has(key) || kernelFolders.includes(key.split("/")[0] ?? "");
 }
+
+/** Cortex brains keep these in workspace/ for everyone, so they are no agent's memory. */
+export const sharedWorkspaces = ["backlog", "metabolism"];
+
+/** Whether a brain-relative path is inside some agent's memory. */
+export function isMemory(path: string): boolean {
+  const [top, owner = "", ...rest] = keyOf(path).split("/");
+  return top === "workspace" && rest.length > 0 && !sharedWorkspaces.includes(owner);
+}

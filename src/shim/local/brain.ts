@@ -1,19 +1,66 @@
+import type * as z from "zod";
+import { type Briefing, briefingOf } from "../../core/boot/briefing.ts";
+import type { Agent } from "../../core/brain/agents.ts";
+import type { Team } from "../../core/brain/teams.ts";
+import type { Workflow } from "../../core/claims/workflows.ts";
+import { bootFor, type Created, createWorkflow, type Saved, saveHandoff } from "./calls.ts";
+import { Events } from "./events.ts";
+import { endSession, type SessionStarted, startSession } from "./host-session.ts";
+import type * as inputs from "./inputs.ts";
+import { OpenBrain } from "./open-brain.ts";
+import type { Listing } from "./view.ts";
+
 export type LocalBrainOptions = {
   dir: string;
   state: string;
-  /** Whether to follow edits on disk, as a daemon must. */
-  watch: boolean;
+  /** Has no effect: every answer follows edits on disk. */
+  watch?: boolean;
   /** More warnings for each boot: the gate's deadlines. */
   warnings?: () => string[];
 };
 
+/** L2 work on one brain. It needs no daemon, and each function checks its own input. */
 export type LocalBrain = {
   dir: string;
+  open: OpenBrain;
+  events: Events;
+  startSession: (input: z.input<typeof inputs.sessionStartSchema>) => Promise<SessionStarted>;
+  endSession: (input: z.input<typeof inputs.sessionEndSchema>) => Promise<{ agent: string; path: string }>;
+  boot: (input: z.input<typeof inputs.bootInputSchema>, caller: inputs.Caller) => Promise<Briefing>;
+  handoff: (input: z.input<typeof inputs.handoffInputSchema>, caller: inputs.Caller) => Promise<Saved>;
+  agents: () => Promise<Listing<Agent>>;
+  teams: () => Promise<Listing<Team>>;
+  workflows: () => Promise<Listing<Workflow>>;
+  createWorkflow: (input: unknown) => Promise<Created>;
   /** Tells the cold-start KPI of a gated call. It is on the gate's hot path. */
   noteCall: (call: { session?: string; cwd?: string }) => void;
   close: () => void;
 };
 
-export function openLocalBrain({ dir }: LocalBrainOptions): LocalBrain {
-  return { dir, noteCall: () => {}, close: () => {} };
+export function openLocalBrain({ dir, state, warnings }: LocalBrainOptions): LocalBrain {
+  const open = new OpenBrain(dir, state, warnings);
+  const events = new Events();
+  return {
+    dir,
+    open,
+    events,
+    startSession: (input) => startSession(open, input),
+    endSession: (input) => endSession(open, input),
+    boot: async (input, caller) => {
+      const boot = await bootFor(open, input, caller);
+      if (boot.handoff === "NO") open.coldStarts.noteBoot({ tree: boot.tree });
+      return briefingOf(boot, [`The paths above are in the brain, at ${dir}.`], boot.session.budget);
+    },
+    handoff: (input, caller) => saveHandoff(open, input, caller),
+    agents: () => open.view().agents(),
+    teams: () => open.view().teams(),
+    workflows: () => open.view().workflows(),
+    createWorkflow: async (input) => {
+      const created = await createWorkflow(open, input);
+      events.send({ type: "workflow:created", id: created.claimId, ts: new Date().toISOString() });
+      return created;
+    },
+    noteCall: (call) => open.coldStarts.noteCall(call),
+    close: () => events.close(),
+  };
 }

@@ -1,6 +1,85 @@
-import type { ShimHandlers } from "../handlers.ts";
+import * as z from "zod";
+import { KB, MB, readJson } from "../../core/access/body.ts";
+import type { Handler } from "../../core/access/server.ts";
+import { answerOf } from "../../core/boot/boot.ts";
+import { fieldsOfQuery, questionSchema } from "../../core/boot/question.ts";
+import { parse } from "../../core/parse.ts";
+import { iso } from "../../core/time.ts";
+import { version } from "../../core/version.ts";
+import type { ShimEnv, ShimHandlers } from "../handlers.ts";
 import type { LocalBrain } from "./brain.ts";
+import type { View } from "./view.ts";
 
-export function localHandlers(_brain: LocalBrain): ShimHandlers<"GET /health"> {
-  return { "GET /health": (context) => context.json({ status: "ok" }) };
+type LocalRoute =
+  | "GET /health"
+  | "GET /boot"
+  | "GET /agents"
+  | "GET /teams"
+  | "GET /workflows"
+  | "POST /workflows/create"
+  | "POST /ambient/notify"
+  | "GET /events";
+
+type Answer = { value: unknown; isColdStart?: boolean };
+type Ready = { bytes: Buffer; isColdStart?: boolean };
+
+const LARGEST_BODY = 64 * KB;
+const MOST_KEPT = { answers: 256, bytes: 8 * MB };
+
+const noticeSchema = z.object({
+  type: z.string().max(200).default("ambient:event"),
+  context: z.unknown().optional(),
+  message: z.string().default(""),
+  level: z.string().max(200).default("info"),
+  ts: z.union([z.string().max(200), z.number()]).optional(),
+});
+
+/** A route whose bytes are computed once for each URL, and again only when what they were read from changes. */
+function precomputed(
+  { open }: LocalBrain,
+  compute: (view: View, url: string) => Promise<Answer>,
+): Handler<ShimEnv> {
+  const caches = new WeakMap<View, { answers: Map<string, Ready>; bytes: number }>();
+  const respond = ({ bytes, isColdStart }: Ready): Response => {
+    if (isColdStart) open.coldStarts.noteBoot({});
+    return new Response(bytes, { headers: { "content-type": "application/json" } });
+  };
+  return ({ req: { url } }) => {
+    const view = open.recentView();
+    const known = caches.get(view)?.answers.get(url);
+    if (known) return respond(known);
+    return compute(view, url).then(({ value, isColdStart }) => {
+      const ready = { bytes: Buffer.from(JSON.stringify(value)), isColdStart };
+      const cache = caches.get(view) ?? { answers: new Map<string, Ready>(), bytes: 0 };
+      cache.answers.set(url, ready);
+      cache.bytes += ready.bytes.length;
+      caches.set(view, cache);
+      // The view grows too, by each agent's name that it is asked for.
+      if (cache.answers.size > MOST_KEPT.answers || cache.bytes > MOST_KEPT.bytes) open.forget();
+      return respond(ready);
+    });
+  };
+}
+
+export function localHandlers(brain: LocalBrain): ShimHandlers<LocalRoute> {
+  return {
+    "GET /health": (context) => context.json({ status: "ok", version, uptime: Math.floor(process.uptime()) }),
+    "GET /boot": precomputed(brain, async (view, url) => {
+      const question = parse(questionSchema, fieldsOfQuery(new URL(url).searchParams), "The query");
+      const value = answerOf(await view.boot(question), question.budget);
+      return { value, isColdStart: value.handoff === "NO" };
+    }),
+    "GET /agents": precomputed(brain, async (view) => ({ value: (await view.agents()).items })),
+    "GET /teams": precomputed(brain, async (view) => ({ value: (await view.teams()).items })),
+    "GET /workflows": precomputed(brain, async (view) => ({ value: (await view.workflows()).items })),
+    "POST /workflows/create": async (context) =>
+      context.json(await brain.createWorkflow(await readJson(context.req.raw, LARGEST_BODY))),
+    "POST /ambient/notify": async (context) => {
+      const notice = parse(noticeSchema, await readJson(context.req.raw, LARGEST_BODY), "The notice");
+      brain.events.send({ ...notice, ts: notice.ts ?? iso(Date.now()) });
+      return context.json({ ok: true });
+    },
+    // Hono answers HEAD with the GET handler and drops the body unread, which would leave a listener behind.
+    "GET /events": ({ env }) => (env.incoming.method === "HEAD" ? new Response() : brain.events.listen()),
+  };
 }

@@ -1,0 +1,62 @@
+import type { Command } from "@commander-js/extra-typings";
+import { answerOf } from "../../core/boot/boot.ts";
+import { type ColdStartSummary, summaryOf } from "../../core/boot/cold-starts.ts";
+import { handoffLevels, type Level } from "../../core/boot/levels.ts";
+import { SECOND, spoken } from "../../core/time.ts";
+import { bootFor } from "../../shim/local/calls.ts";
+import { agentOption, caller, localBrain } from "../local-brain.ts";
+import { brainOption, jsonOption, stateOption } from "../options.ts";
+import { bold, green, print, printJson, table, yellow } from "../output.ts";
+
+/** What Claude Code takes from a hook. */
+const HOOK_LIMIT = 10_000;
+
+type Size = { level: Level; loads: Level; documents: number; characters: number };
+
+function coldStartLines(summary: ColdStartSummary): string {
+  const { measured, withinTarget, withoutCall, medianSeconds, slowestSeconds } = summary;
+  const idle = withoutCall > 0 ? [["No call followed", String(withoutCall)]] : [];
+  if (medianSeconds === null || slowestSeconds === null) {
+    return "  None measured yet. One is timed from a NO boot to its first gated call.";
+  }
+  const rows = [
+    ["Within the target", (withinTarget === measured ? green : yellow)(`${withinTarget} of ${measured}`)],
+    ["Median", spoken(medianSeconds * SECOND)],
+    ["Slowest", spoken(slowestSeconds * SECOND)],
+  ];
+  return table([...rows, ...idle], "  ");
+}
+
+function sizeRow({ level, loads, documents, characters }: Size): string[] {
+  const remarks = [
+    ...(loads === level ? [] : [`loads as ${loads}: a layer is missing`]),
+    ...(characters > HOOK_LIMIT ? ["more than a hook's 10,000"] : []),
+  ];
+  return [level, String(documents), characters.toLocaleString("en"), yellow(remarks.join("; "))];
+}
+
+export function define(command: Command): void {
+  command
+    .option("--type <type>", "the type of session to measure (default: brain.yml's)")
+    .option("--project <name>", "the project (default: named after this repository)")
+    .addOption(agentOption)
+    .addOption(brainOption)
+    .addOption(stateOption)
+    .addOption(jsonOption)
+    .addHelpText("after", "\nExample:\n  brain kpi --project shop")
+    .action(async (options) => {
+      const { open } = localBrain(options);
+      const levels: Size[] = [];
+      for (const level of handoffLevels) {
+        const boot = await bootFor(open, { ...options, handoff: level }, caller);
+        const { handoff, documents, context } = answerOf(boot, undefined);
+        levels.push({ level, loads: handoff, documents: documents.length, characters: context.length });
+      }
+      const coldStarts = summaryOf(open.coldStarts.all());
+      if (options.json) return printJson({ coldStarts, levels });
+      print(bold(`Cold starts, against a target of ${spoken(coldStarts.targetSeconds * SECOND)}`));
+      print(coldStartLines(coldStarts));
+      print(bold("\nThe size of each level"));
+      print(table([["Handoff", "Documents", "Characters", ""], ...levels.map(sizeRow)], "  "));
+    });
+}

@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { HOUR, MINUTE, SECOND } from "../time.ts";
+
+/** A NO session should make its first gated call within this time of its boot. */
+export const COLD_START_TARGET = 2 * MINUTE;
+
+/** A boot that no call follows within this time was only a look. */
+export const LONGEST_WAIT = HOUR;
+
+/** One line of the log: a NO boot, or the same boot again once its first call has come. */
+export const coldStartSchema = z.object({
+  format: z.literal(1),
+  bootAt: z.number(),
+  session: z.string().optional(),
+  tree: z.string().optional(),
+  callAt: z.number().optional(),
+});
+
+export type ColdStart = z.output<typeof coldStartSchema>;
+export type Caller = { session?: string; cwd?: string };
+
+export function ownerOf({ session, tree }: Pick<ColdStart, "session" | "tree">): string {
+  return session ?? tree ?? "";
+}
+
+/** Each boot once, with its first call. A boot that was repeated before any call counts from the repeat. */
+export function coldStartsOf(log: ColdStart[]): ColdStart[] {
+  const waiting = new Map<string, ColdStart>();
+  const done = new Map<string, ColdStart>();
+  for (const line of log) {
+    const owner = ownerOf(line);
+    const key = `${line.bootAt} ${owner}`;
+    if (line.callAt === undefined) waiting.set(owner, line);
+    else if (!done.has(key)) done.set(key, line);
+    if (line.callAt !== undefined && waiting.get(owner)?.bootAt === line.bootAt) waiting.delete(owner);
+  }
+  return [...done.values(), ...waiting.values()].sort((a, b) => a.bootAt - b.bootAt);
+}
+
+/** The waiting boot that a call ends: its session's, else its work tree's, else one that named neither. */
+export function bootEndedBy(
+  waiting: ColdStart[],
+  { session, cwd }: Caller,
+  now: number,
+): ColdStart | undefined {
+  const open = waiting.filter((boot) => now - boot.bootAt <= LONGEST_WAIT);
+  const isInTree = ({ tree }: ColdStart): boolean => tree !== undefined && `${cwd}/`.startsWith(`${tree}/`);
+  return (
+    open.find((boot) => session !== undefined && boot.session === session) ??
+    open.findLast((boot) => !(session && boot.session) && isInTree(boot)) ??
+    open.find((boot) => ownerOf(boot) === "")
+  );
+}
+
+export type ColdStartSummary = {
+  targetSeconds: number;
+  /** The boots that a gated call followed. */
+  measured: number;
+  withinTarget: number;
+  withoutCall: number;
+  medianSeconds: number | null;
+  slowestSeconds: number | null;
+};
+
+export function summaryOf(starts: ColdStart[]): ColdStartSummary {
+  const waits = starts
+    .flatMap(({ bootAt, callAt }) => (callAt === undefined ? [] : callAt - bootAt))
+    .sort((a, b) => a - b);
+  const seconds = (wait: number | undefined): number | null => (wait === undefined ? null : wait / SECOND);
+  const middle = (waits.length - 1) / 2;
+  const [lower, upper] = [waits[Math.floor(middle)], waits[Math.ceil(middle)]];
+  return {
+    targetSeconds: COLD_START_TARGET / SECOND,
+    measured: waits.length,
+    withinTarget: waits.filter((wait) => wait <= COLD_START_TARGET).length,
+    withoutCall: starts.length - waits.length,
+    medianSeconds: seconds(lower === undefined || upper === undefined ? undefined : (lower + upper) / 2),
+    slowestSeconds: seconds(waits.at(-1)),
+  };
+}

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { renderYaml } from "../brain/yaml.ts";
+import { iso } from "../time.ts";
+import { agentName } from "./question.ts";
+
+const MOST_CHARACTERS = 4000;
+const items = z.array(z.string().trim().min(1, "must not be empty").max(MOST_CHARACTERS)).max(50).default([]);
+
+export const handoffSchema = z.object({
+  done: items.describe("What was finished"),
+  next: items.describe("What to do next"),
+  questions: items.describe("What is still open"),
+  to: agentName.optional().describe("Another agent to pass it on to"),
+});
+
+export type Handoff = z.output<typeof handoffSchema>;
+
+/** The front matter of a handoff or a checkpoint. */
+export const memoryHeadSchema = z.object({
+  format: z.literal(1),
+  from: z.string(),
+  to: z.string().optional(),
+  /** The host sessions that may have written it: none, the one, or all that were running. */
+  sessions: z.array(z.string()),
+  /** When its writer booted. What was passed to the agent after that is not covered by it. */
+  since: z.iso.datetime().optional(),
+  at: z.iso.datetime(),
+});
+
+export type MemoryHead = z.output<typeof memoryHeadSchema>;
+
+export type Checkpoint = { branch?: string; commit?: string; changed?: string[]; at: number };
+
+const MOST_CHANGED = 20;
+
+export function memoryFile(head: MemoryHead, body: string): string {
+  return `---\n${renderYaml(head)}---\n\n${body.trim()}\n`;
+}
+
+function section(title: string, entries: string[]): string[] {
+  const bullets = entries.map((entry) => `- ${entry.replace(/\r\n?|\n/g, "\n  ")}`);
+  return entries.length > 0 ? [`## ${title}\n\n${bullets.join("\n")}`] : [];
+}
+
+/** Next comes first, since under a budget the last sections go. Empty when there is nothing to say. */
+export function handoffBody({ done, next, questions }: Handoff): string {
+  return [...section("Next", next), ...section("Open questions", questions), ...section("Done", done)].join(
+    "\n\n",
+  );
+}
+
+export function checkpointBody({ branch, commit, changed, at }: Checkpoint): string {
+  const more = (changed?.length ?? 0) - MOST_CHANGED;
+  const files =
+    changed && (changed.slice(0, MOST_CHANGED).join(", ") || "none") + (more > 0 ? ` and ${more} more` : "");
+  return [
+    `Checkpoint of ${iso(at)}`,
+    `- Branch: ${branch ?? "none"}`,
+    `- Last commit: ${commit ?? "none"}`,
+    `- Changed files: ${files ?? "not known"}`,
+  ].join("\n");
+}

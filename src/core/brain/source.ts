@@ -1,0 +1,22 @@
+/** Where a brain's files come from: the disk, or a commit. Paths are relative to its root, which is "". */
+export type BrainSource = {
+  /** The names in a folder, a subfolder's ending in `/`. None if there is no such folder. */
+  list: (folder: string) => Promise<string[]>;
+  /** A listed file, through `decodeText`. What it throws becomes a warning. */
+  read: (path: string) => Promise<string>;
+  /** Where a path leads once symlinks are followed. It throws for one that leaves the brain. */
+  follow?: (path: string) => string;
+};
+
+/** A source over known paths, such as a commit's tree. */
+export function sourceOfPaths(paths: Iterable<string>, read: BrainSource["read"]): BrainSource {
+  const folders = new Map<string, Set<string>>();
+  for (const path of paths) {
+    path.split("/").forEach((name, depth, names) => {
+      const folder = names.slice(0, depth).join("/");
+      const entry = depth < names.length - 1 ? `${name}/` : name;
+      folders.set(folder, (folders.get(folder) ?? new Set<string>()).add(entry));
+    });
+  }
+  return { list: async (folder) => [...(folders.get(folder) ?? [])], read };
+}

@@ -1,0 +1,111 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import type { Boot } from "../../core/boot/boot.ts";
+import { handoffBody, type MemoryHead } from "../../core/boot/handoff.ts";
+import { readHandoffs } from "../../core/boot/memory.ts";
+import { agentName } from "../../core/boot/question.ts";
+import { slugOf } from "../../core/brain/text.ts";
+import { claimId, renderClaim } from "../../core/claims/claim.ts";
+import { parse } from "../../core/parse.ts";
+import { Problem } from "../../core/problem.ts";
+import { DAY, iso } from "../../core/time.ts";
+import { bootInputSchema, type Caller, handoffInputSchema, newWorkflowSchema } from "./inputs.ts";
+import { writeHandoff } from "./memory.ts";
+import type { OpenBrain } from "./open-brain.ts";
+import { agentOf, isKnownAgent, placeOf } from "./place.ts";
+import {
+  callingSession,
+  hostSessionOf,
+  runningSessions,
+  type SessionRecord,
+  writeSession,
+} from "./sessions.ts";
+import { prune, WORKFLOWS_FOLDER, writeInWorkspace } from "./workspace.ts";
+
+export type Saved = { agent: string; to?: string; path: string; warnings: string[] };
+export type Created = { ok: true; claimId: string; warnings: string[] };
+
+type Identified = { agent: string; tree: string; record?: SessionRecord };
+
+/** The agent is the one named, else the session's, else BRAIN_AGENT, else the work tree's. */
+export function identify(
+  brain: string,
+  named: { agent?: string; session?: string },
+  { cwd, env }: Caller,
+  willWrite: boolean,
+): Identified {
+  const record = callingSession(brain, named.session, env);
+  const tree = record?.tree ?? placeOf(brain, cwd).tree;
+  const agent =
+    named.agent ??
+    record?.agent ??
+    (env?.BRAIN_AGENT
+      ? parse(agentName, env.BRAIN_AGENT, "BRAIN_AGENT")
+      : agentOf(brain, tree, { willWrite }));
+  return { agent, tree, record: record?.agent === agent ? record : undefined };
+}
+
+/** A boot for a command or a tool, before any budget. */
+export async function bootFor(brain: OpenBrain, input: unknown, caller: Caller): Promise<Boot & Identified> {
+  const { session, ...question } = parse(bootInputSchema, input, "The question");
+  const who = identify(brain.dir, { agent: question.agent, session }, caller, false);
+  const boot = await brain.view().boot(
+    { ...question, agent: who.agent, project: question.project ?? who.record?.asked.project },
+    {
+      repository: placeOf(brain.dir, who.tree).repository,
+      host: who.record && hostSessionOf(brain.dir, who.record, false),
+    },
+  );
+  return { ...boot, ...who };
+}
+
+export async function saveHandoff(brain: OpenBrain, input: unknown, caller: Caller): Promise<Saved> {
+  const handoff = parse(handoffInputSchema, input, "The handoff");
+  const { agent, record } = identify(brain.dir, handoff, caller, true);
+  const to = handoff.to === agent ? undefined : handoff.to;
+  const reader = brain.view().reader();
+  const host = record && hostSessionOf(brain.dir, record, false);
+  const body = handoffBody(handoff) || (to && (await readHandoffs(reader, agent, host)).own.at(-1)?.body);
+  if (!body)
+    throw new Problem(422, "There is nothing to hand off. Say what is done, what is next, or what is open.");
+
+  const writers = record ? [record] : runningSessions(brain.dir, agent);
+  const now = Date.now();
+  const head: MemoryHead = {
+    format: 1,
+    from: agent,
+    to,
+    sessions: writers.map(({ key }) => key),
+    since: iso(Math.min(now, ...writers.map(({ startedAt }) => startedAt))),
+    at: iso(now),
+  };
+  const warnings: string[] = [];
+  if (to && !isKnownAgent(brain.dir, to))
+    warnings.push(`${to} has not worked on this machine yet. Check the name.`);
+  if (writers.length > 1) {
+    warnings.push(
+      `${agent} has ${writers.length} sessions running, so none of them boots with this. Name yours with --session.`,
+    );
+  }
+  const passed = to && writeHandoff(brain.dir, to, head, body);
+  const own = writeHandoff(brain.dir, agent, head, body);
+  const [writer, other] = writers;
+  if (writer && !other) writeSession(brain.dir, { ...writer, seenAt: now });
+  brain.forget();
+  return { agent, to, path: passed || own, warnings };
+}
+
+/** A record in the form of a claim that stays on this machine, for a week. */
+export async function createWorkflow(brain: OpenBrain, input: unknown): Promise<Created> {
+  const { title, teamId } = parse(newWorkflowSchema, input, "The workflow");
+  const { items: teams } = await brain.view().teams();
+  const isKnown = !teamId || teams.some(({ id }) => id === teamId);
+  const openedAt = Date.now();
+  const id = claimId(openedAt, `${slugOf(title) || "workflow"}-${randomBytes(4).toString("hex")}`);
+  const extra = { format: 1, title, team: teamId || undefined };
+  const record = renderClaim({ id, type: "workflow", scope: "", agent: "", openedAt, extra });
+  writeInWorkspace(brain.dir, `${WORKFLOWS_FOLDER}/${id}.yml`, record);
+  prune(join(brain.dir, WORKFLOWS_FOLDER), /^sess-.*\.yml$/, { age: 7 * DAY, keep: 0 });
+  brain.forget();
+  return { ok: true, claimId: id, warnings: isKnown ? [] : [`teams/ has no team ${teamId}.`] };
+}

@@ -1,0 +1,63 @@
+import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { isAbsolute, join, relative, sep } from "node:path";
+import { MB } from "../../core/access/body.ts";
+import type { BrainSource } from "../../core/brain/source.ts";
+import { decodeText } from "../../core/brain/text.ts";
+import { Problem } from "../../core/problem.ts";
+import { codeOf } from "../state/json-file.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+const LARGEST_FILE = 2 * MB;
+
+/** Where a path of the brain really is, relative to its root. It throws for a symlink that leads out. */
+export function followInside(root: string, path: string): string {
+  const real = relative(realpathSync.native(root), realpathSync.native(join(root, path)));
+  if (real.split(sep)[0] === ".." || isAbsolute(real)) throw new Problem(403, "it leads outside the brain");
+  return real.replaceAll(sep, "/");
+}
+
+function isFolder(folder: string, entry: Dirent): boolean {
+  try {
+    return entry.isSymbolicLink() ? statSync(join(folder, entry.name)).isDirectory() : entry.isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function readText(file: string): string {
+  const stat = statSync(file);
+  // Reading a pipe or a device would never end.
+  if (!stat.isFile()) throw new Problem(422, "it is not a regular file");
+  if (stat.size > LARGEST_FILE) throw new Problem(413, `it is larger than ${LARGEST_FILE / MB} MB`);
+  const text = decodeText(readFileSync(file));
+  if (text.includes("\0")) throw new Problem(422, "it is not text");
+  return text;
+}
+
+/** A brain on disk. Each file is read once, and the snapshot learns of it. */
+export function diskSource(root: string, snapshot: Snapshot): BrainSource {
+  const once = <Value>(get: (path: string) => Value): ((path: string) => Value) => {
+    const known = new Map<string, Value>();
+    return (path) => {
+      const value = known.get(path) ?? get(path);
+      known.set(path, value);
+      return value;
+    };
+  };
+  const follow = once((path) => {
+    snapshot.dependOnFile(join(root, path));
+    return followInside(root, path);
+  });
+  const read = once((path) => readText(join(root, follow(path))));
+  const list = once((path) => {
+    try {
+      const folder = join(root, follow(path));
+      const entries = readdirSync(folder, { withFileTypes: true });
+      return entries.map((entry) => entry.name + (isFolder(folder, entry) ? "/" : ""));
+    } catch (error) {
+      if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return [];
+      throw error;
+    }
+  });
+  return { follow, read: async (path) => read(path), list: async (path) => list(path) };
+}

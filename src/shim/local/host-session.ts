@@ -1,0 +1,75 @@
+import { type Briefing, briefingOf } from "../../core/boot/briefing.ts";
+import { parse } from "../../core/parse.ts";
+import { messageOf } from "../../core/problem.ts";
+import { sessionEndSchema, sessionStartSchema } from "./inputs.ts";
+import { writeCheckpoint } from "./memory.ts";
+import type { OpenBrain } from "./open-brain.ts";
+import { agentOf, placeOf } from "./place.ts";
+import {
+  hostSessionOf,
+  keyOf,
+  pruneSessions,
+  readSession,
+  type SessionRecord,
+  writeSession,
+} from "./sessions.ts";
+
+export type SessionStarted = Briefing & { agent: string; session: string };
+
+function quoted(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** A session that was first heard of midway began at time 0: every other one may have run beside it. */
+function recordOf(brain: string, given: { session: string; cwd: string; agent?: string }): SessionRecord {
+  const known = readSession(brain, given.session);
+  if (known) return { ...known, seenAt: Date.now(), endedAt: undefined };
+  const { tree } = placeOf(brain, given.cwd);
+  const agent = given.agent ?? agentOf(brain, tree, { willWrite: true });
+  return { format: 1, key: keyOf(given.session), agent, tree, asked: {}, startedAt: 0, seenAt: Date.now() };
+}
+
+export async function startSession(brain: OpenBrain, input: unknown): Promise<SessionStarted> {
+  const { session, cwd, source, agent, handoff, budget, ...given } = parse(
+    sessionStartSchema,
+    input,
+    "The session",
+  );
+  const isContinued = source !== "startup" && source !== "clear";
+  const hasEnded = readSession(brain.dir, session)?.endedAt !== undefined;
+  const record = recordOf(brain.dir, { session, cwd, agent });
+  const overrides = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  record.asked = { ...(isContinued && record.asked), ...overrides };
+  if (!isContinued || source === "fork") record.startedAt = Date.now();
+
+  const failures: string[] = [];
+  try {
+    writeSession(brain.dir, record);
+    pruneSessions(brain.dir);
+    // A resumed session is better served by where it left off; a compacted one, by where it stands.
+    if (isContinued && !hasEnded) await writeCheckpoint(brain.dir, record);
+  } catch (error) {
+    failures.push(`This session's memory cannot be saved: ${messageOf(error)}`);
+  }
+
+  const boot = await brain.view().boot(
+    { ...record.asked, agent: record.agent, handoff: isContinued ? undefined : handoff },
+    {
+      repository: placeOf(brain.dir, record.tree).repository,
+      host: hostSessionOf(brain.dir, record, isContinued),
+    },
+  );
+  if (boot.handoff === "NO" && !isContinued) brain.coldStarts.noteBoot({ session, tree: record.tree });
+  const notes = [
+    `The paths above are in the brain, at ${brain.dir}.`,
+    `This session saves its handoff with: brain handoff --brain ${quoted(brain.dir)} --session ${record.key} --done "…" --next "…"`,
+  ];
+  const briefing = briefingOf({ ...boot, warnings: [...failures, ...boot.warnings] }, notes, budget);
+  return { ...briefing, agent: record.agent, session: record.key };
+}
+
+export async function endSession(brain: OpenBrain, input: unknown): Promise<{ agent: string; path: string }> {
+  const record = recordOf(brain.dir, parse(sessionEndSchema, input, "The session"));
+  writeSession(brain.dir, { ...record, endedAt: Date.now() });
+  return { agent: record.agent, path: await writeCheckpoint(brain.dir, record) };
+}

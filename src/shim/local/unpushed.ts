@@ -1,0 +1,47 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { SECOND } from "../../core/time.ts";
+import { tryGit, workTreeOf } from "../git.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+function textIn(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8").trim();
+  } catch {
+    return undefined;
+  }
+}
+
+/** A work tree's own git folder, and the one that it shares with the repository's other work trees. */
+export function gitFoldersOf(tree: string): { own: string; common: string } {
+  const own = resolve(tree, textIn(join(tree, ".git"))?.replace(/^gitdir: */, "") ?? ".git");
+  return { own, common: resolve(own, textIn(join(own, "commondir")) ?? ".") };
+}
+
+/** Git moves a ref by renaming a file into place, which changes the folder that holds it. */
+function dependOnFolders(snapshot: Snapshot, folder: string): void {
+  snapshot.dependOnFile(folder);
+  try {
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      if (entry.isDirectory()) dependOnFolders(snapshot, join(folder, entry.name));
+    }
+  } catch {
+    // No such folder: the snapshot notices if one appears.
+  }
+}
+
+/** A warning of the commits that no remote has, as far as this clone knows. It never asks the network. */
+export async function unpushedWarnings(dir: string, snapshot: Snapshot): Promise<string[]> {
+  const { own, common } = gitFoldersOf(workTreeOf(dir) ?? dir);
+  const config = join(common, "config");
+  snapshot.dependOnFile(config);
+  if (!/^\s*\[remote /m.test(textIn(config) ?? "")) return [];
+
+  for (const file of [join(own, "HEAD"), join(common, "packed-refs")]) snapshot.dependOnFile(file);
+  for (const folder of ["refs", "reftable"]) dependOnFolders(snapshot, join(common, folder));
+  const args = ["rev-list", "--count", "HEAD", "--not", "--remotes"];
+  // A brain boots without git too.
+  const count = Number((await tryGit(dir, args, { timeout: 2 * SECOND }).catch(() => undefined))?.stdout);
+  if (!count) return [];
+  return [`The brain has ${count} commit${count === 1 ? "" : "s"} not yet pushed. \`brain promote\` pushes.`];
+}
