@@ -18,7 +18,7 @@ const filePattern = /^[0-9a-f]{12}\.json$/;
 const LONGEST_SILENCE = 4 * HOUR;
 
 /** Where a shell finds the id of the host session that runs it. */
-const sessionVariables = ["BRAIN_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"];
+const sessionVariables = ["BRAIN_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"];
 
 const recordSchema = z.object({
   format: z.literal(1),

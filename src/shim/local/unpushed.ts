@@ -39,9 +39,17 @@ export async function unpushedWarnings(dir: string, snapshot: Snapshot): Promise
 
   for (const file of [join(own, "HEAD"), join(common, "packed-refs")]) snapshot.dependOnFile(file);
   for (const folder of ["refs", "reftable"]) dependOnFolders(snapshot, join(common, folder));
-  const args = ["rev-list", "--count", "HEAD", "--not", "--remotes"];
-  // A brain boots without git too.
-  const count = Number((await tryGit(dir, args, { timeout: 2 * SECOND }).catch(() => undefined))?.stdout);
+  const countOf = async (...range: string[]): Promise<number | undefined> => {
+    // A brain boots without git too.
+    const result = await tryGit(dir, ["rev-list", "--count", ...range], { timeout: 2 * SECOND }).catch(
+      () => undefined,
+    );
+    return result?.ok ? Number(result.stdout) : undefined;
+  };
+  // A claim can be here and on the remote as two commits with one patch.
+  const count =
+    (await countOf("--cherry-pick", "--right-only", "@{upstream}...HEAD")) ??
+    (await countOf("HEAD", "--not", "--remotes"));
   if (!count) return [];
   return [`The brain has ${count} commit${count === 1 ? "" : "s"} not yet pushed. \`brain promote\` pushes.`];
 }

@@ -1,0 +1,110 @@
+import { hostname } from "node:os";
+import { type Command, Option } from "@commander-js/extra-typings";
+import { agentName } from "../../core/boot/question.ts";
+import type { Claimant } from "../../core/claims/changes.ts";
+import { type ClaimStatus, statusOf } from "../../core/claims/claim.ts";
+import { parse } from "../../core/parse.ts";
+import { iso, spoken } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { identify } from "../../shim/local/calls.ts";
+import { agentOption, caller, localBrain, warn } from "../local-brain.ts";
+import { brainOption, jsonOption, stateOption } from "../options.ts";
+import { dim, green, print, printJson, table, yellow } from "../output.ts";
+import { type ClaimChange, finishClaim, listClaims, openClaim } from "../publish/claims.ts";
+
+const colours: Record<ClaimStatus, (text: string) => string> = { open: green, stale: yellow, closed: dim };
+
+const examples = `
+Examples:
+  brain claim open agents/coach.md --title "Shorten the coach"
+  brain claim list
+  brain claim close --result "Halved it"`;
+
+function claimant(dir: string, named: string | undefined): Claimant {
+  const given = { agent: parse(agentName.optional(), named, "--agent") };
+  const { agent, record } = identify(dir, given, caller, true);
+  return { agent, instance: hostname(), session: record?.key };
+}
+
+function report(verb: string, change: ClaimChange, isJson: boolean | undefined): void {
+  if (isJson) printJson(change);
+  else print(`${verb} ${visibleLine(change.id)}${change.pushed ? ", and pushed it" : ""}.`);
+  warn(change.warnings);
+}
+
+async function list(dir: string, options: { all?: boolean; json?: boolean }): Promise<void> {
+  const { items, warnings } = await listClaims(dir);
+  const now = Date.now();
+  const claims = items
+    .map((claim) => ({ ...claim, status: statusOf(claim, now) }))
+    .filter(({ status }) => options.all || status !== "closed");
+  warn(warnings);
+  if (options.json) {
+    const stamp = (time: number | undefined): string | null => (time === undefined ? null : iso(time));
+    return printJson(
+      claims.map(({ fields, openedAt, closedAt, ...claim }) => ({
+        ...claim,
+        openedAt: stamp(openedAt),
+        closedAt: stamp(closedAt),
+      })),
+    );
+  }
+  if (claims.length === 0)
+    return print(options.all ? "There are no claims." : "No claim is open. --all shows the closed ones.");
+  const rows = claims.map(({ id, status, agent, scope, openedAt }) => [
+    visibleLine(id),
+    colours[status](status),
+    visibleLine(agent, 30),
+    openedAt === undefined ? "" : `${spoken(now - openedAt)} ago`,
+    visibleLine(scope, 60),
+  ]);
+  print(table([["Claim", "Status", "Agent", "Opened", "Scope"], ...rows]));
+}
+
+export function define(command: Command): void {
+  command.addHelpText("afterAll", examples);
+  const subcommand = (
+    name: string,
+    description: string,
+  ): Command<[], { brain?: string; state?: string; json?: true }> =>
+    command
+      .command(name)
+      .description(description)
+      .addOption(brainOption)
+      .addOption(stateOption)
+      .addOption(jsonOption);
+
+  subcommand("open", "Say that you are working on a scope: commit a claim and push it")
+    .argument("<scope>", "a path from the brain's root, or a name; several with commas")
+    .option("--title <text>", "what the work is")
+    .option("--type <type>", "the type of session (default: work)")
+    .option("--handoff <level>", "the session's level (default: SEMI+)")
+    .addOption(agentOption)
+    .action(async (scope, options) => {
+      const { dir } = localBrain(options);
+      report(
+        "Opened",
+        await openClaim(dir, { ...options, scope }, claimant(dir, options.agent)),
+        options.json,
+      );
+    });
+
+  subcommand("close", "Close a claim, and push that")
+    .argument("[claim]", "its id or scope (default: your only open one)")
+    .addOption(
+      new Option("--status <how>", "how the work ended")
+        .choices(["success", "partial", "fail"])
+        .default("success"),
+    )
+    .option("--result <text>", "what came of it")
+    .addOption(agentOption)
+    .action(async (named, options) => {
+      const { dir } = localBrain(options);
+      const result = { result_status: options.status, result: options.result };
+      report("Closed", await finishClaim(dir, named, result, claimant(dir, options.agent)), options.json);
+    });
+
+  subcommand("list", "List the open and stale claims, the remote's too")
+    .option("--all", "the closed ones as well")
+    .action((options) => list(localBrain(options).dir, options));
+}

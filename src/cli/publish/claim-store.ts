@@ -1,0 +1,78 @@
+import { lstatSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { writeFileSync } from "atomically";
+import { BrainReader } from "../../core/brain/reader.ts";
+import { sourceOfPaths } from "../../core/brain/source.ts";
+import { decodeText } from "../../core/brain/text.ts";
+import { Problem } from "../../core/problem.ts";
+import { authorFallback, complaintOf, git, tryGit } from "../../shim/git.ts";
+import { ask, patientGit } from "./remote.ts";
+
+/** One claim file's new content. */
+export type ClaimEdit = { path: string; text: string; message: string };
+
+/** A reader of a commit's claims/ folder. */
+export async function claimsReaderAt(dir: string, commit: string): Promise<BrainReader> {
+  const entries = (await git(dir, ["ls-tree", "-z", commit, "claims/"])).matchAll(
+    /100\d{3} blob (\w+)\t([^\0]+)\0/g,
+  );
+  const blobs = [...entries].map(([, id = "", path = ""]) => ({ id, path }));
+  const input = blobs.map(({ id }) => `${id}\n`).join("");
+  const result = await tryGit(dir, ["cat-file", "--batch=%(objectsize)"], { input });
+  if (!result.ok) throw new Problem(409, `The claims cannot be read. git says: ${complaintOf(result)}`);
+
+  const texts = new Map<string, string>();
+  let offset = 0;
+  for (const { path } of blobs) {
+    const start = result.bytes.indexOf("\n", offset) + 1;
+    const end = start + Number(result.bytes.toString("ascii", offset, start));
+    texts.set(path, decodeText(result.bytes.subarray(start, end)));
+    offset = end + 1;
+  }
+  return new BrainReader(sourceOfPaths(texts.keys(), async (path) => texts.get(path) ?? ""));
+}
+
+/** A commit of the one file on `parent`. It is made in an index of its own, so the work tree and its staged work stay as they are. */
+export async function commitOn(
+  dir: string,
+  parent: string,
+  { path, text, message }: ClaimEdit,
+): Promise<string> {
+  const scratch = mkdtempSync(join(tmpdir(), "brain-index-"));
+  try {
+    const env = { GIT_INDEX_FILE: join(scratch, "index"), ...(await authorFallback(dir)) };
+    const blob = await git(dir, ["hash-object", "-w", "--stdin"], { input: text });
+    await git(dir, ["read-tree", parent], { env });
+    await git(dir, ["update-index", "--add", "--cacheinfo", "100644", blob, path], { env });
+    const tree = await git(dir, ["write-tree"], { env });
+    const signing = (await ask(dir, "config", "--bool", "commit.gpgsign")) === "true" ? ["-S"] : [];
+    return await git(dir, ["commit-tree", ...signing, "-p", parent, tree], { env, input: message });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** Writes the file in the work tree and commits it alone. A failure leaves the file as it was. */
+export async function commitHere(dir: string, { path, text, message }: ClaimEdit): Promise<void> {
+  const file = join(dir, path);
+  const [folder, old] = [dirname(file), file].map((name) => lstatSync(name, { throwIfNoEntry: false }));
+  if (folder?.isSymbolicLink() || old?.isSymbolicLink()) {
+    throw new Problem(403, `${path} lies behind a symlink, and a claim is never written through one.`);
+  }
+  const before = old && readFileSync(file);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+
+  const env = { ...(await authorFallback(dir)), GIT_LITERAL_PATHSPECS: "1" };
+  const added = await patientGit(dir, ["add", "--force", "--", path], { env });
+  const result = added.ok
+    ? await patientGit(dir, ["commit", "--quiet", "--only", "-m", message, "--", path], { env })
+    : added;
+  // A parallel session may have brought the same content in first.
+  if (result.ok || (await ask(dir, "show", `HEAD:${path}`)) === text.trim()) return;
+  await patientGit(dir, ["reset", "--quiet", "--", path], { env });
+  if (before) writeFileSync(file, before);
+  else rmSync(file);
+  throw new Problem(409, `${path} could not be committed. git says: ${complaintOf(result)}`);
+}

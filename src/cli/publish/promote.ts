@@ -1,0 +1,112 @@
+import { Problem } from "../../core/problem.ts";
+import { isSecretFile } from "../../core/secrets/files.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { authorFallback, complaintOf, git, tryGit } from "../../shim/git.ts";
+import { ask, branchToCommitOn, isAncestor, pushOnTip, type Remote, remoteOf } from "./remote.ts";
+
+export type Promotion = {
+  /** Such as origin/main. */
+  to: string;
+  /** The files of the commit that it made. */
+  committed: string[];
+  received: number;
+  pushed: number;
+  commit: string;
+};
+
+function named(paths: string[]): string {
+  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : "";
+  return (
+    paths
+      .slice(0, 3)
+      .map((path) => visibleLine(path))
+      .join(", ") + more
+  );
+}
+
+async function pathsFrom(dir: string, ...args: string[]): Promise<string[]> {
+  return (await git(dir, args)).split("\0").filter(Boolean);
+}
+
+/** Commits every change. A secret file stops it before anything is staged. */
+async function commitAll(dir: string, message: string | undefined): Promise<string[]> {
+  const entries = await pathsFrom(
+    dir,
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+  );
+  const conflicts = entries.filter((entry) => /^(?:U.|.U|AA|DD)/.test(entry)).map((entry) => entry.slice(3));
+  if (conflicts.length > 0)
+    throw new Problem(409, `Resolve the conflicts in ${named(conflicts)} first, and \`git add\` them.`);
+  const secrets = entries.flatMap((entry) => (/^.?D/.test(entry) ? [] : entry.slice(3))).filter(isSecretFile);
+  if (secrets.length > 0) {
+    throw new Problem(
+      403,
+      `A secret file is never promoted: ${named(secrets)}. Move it out of the brain, or add it to .gitignore.`,
+    );
+  }
+
+  await git(dir, ["add", "--all"]);
+  const paths = await pathsFrom(dir, "diff", "--cached", "--name-only", "-z");
+  if (paths.length === 0) return [];
+  const env = await authorFallback(dir);
+  await git(dir, ["commit", "--quiet", "--message", message?.trim() || `Update ${named(paths)}`], { env });
+  return paths;
+}
+
+async function refuseCommittedSecrets({ dir, name }: Remote): Promise<void> {
+  const log = ["log", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=AM"];
+  const secrets = (await pathsFrom(dir, ...log, "HEAD", "--not", `--remotes=${name}`)).filter(isSecretFile);
+  if (secrets.length === 0) return;
+  throw new Problem(
+    403,
+    `A commit that is not yet pushed holds a secret file: ${named(secrets)}. Take it out of that commit, or push with git if it is no secret.`,
+  );
+}
+
+async function rebaseOn({ dir, name, branch }: Remote, tip: string): Promise<void> {
+  const result = await tryGit(dir, ["rebase", "--quiet", tip], { env: await authorFallback(dir) });
+  if (result.ok) return;
+  const conflicts = await pathsFrom(dir, "diff", "--name-only", "-z", "--diff-filter=U");
+  await tryGit(dir, ["rebase", "--abort"]);
+  const cause =
+    conflicts.length > 0
+      ? `${name} has changed ${named(conflicts)} too`
+      : `The rebase failed (${complaintOf(result)})`;
+  throw new Problem(
+    409,
+    `${cause}. Your work is committed, and nothing was pushed. Run \`git pull --rebase ${name} ${branch}\`, resolve it, and promote again.`,
+  );
+}
+
+/** The way from L2 to L1: commit, rebase on what the remote has gained, push. */
+export async function promote(dir: string, message: string | undefined): Promise<Promotion> {
+  const branch = await branchToCommitOn(dir);
+  const remote = await remoteOf(dir, branch);
+  if (!remote) {
+    throw new Problem(
+      409,
+      "The brain has no remote to push to. Add one with `git remote add origin URL`, or run `brain up --gitea`.",
+    );
+  }
+  const committed = await commitAll(dir, message);
+  const count = async (range: string): Promise<number> =>
+    Number(await git(dir, ["rev-list", "--count", range]));
+  let received = 0;
+  const { commit, pushed } = await pushOnTip(remote, async (tip) => {
+    if (tip && !(await isAncestor(dir, tip, "HEAD"))) {
+      received += await count(`HEAD..${tip}`);
+      await rebaseOn(remote, tip);
+    }
+    await refuseCommittedSecrets(remote);
+    const commit = await git(dir, ["rev-parse", "HEAD"]);
+    return { commit, pushed: await count(tip ? `${tip}..${commit}` : commit) };
+  });
+  const to = `${remote.name}/${branch}`;
+  if (!(await ask(dir, "config", `branch.${branch}.merge`)))
+    await ask(dir, "branch", `--set-upstream-to=${to}`);
+  return { to, committed, received, pushed, commit };
+}

@@ -1,0 +1,140 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Problem } from "../../core/problem.ts";
+import { complaintOf, type GitOptions, type GitResult, git, tryGit, workTreeOf } from "../../shim/git.ts";
+import { gitFoldersOf } from "../../shim/local/unpushed.ts";
+
+/** A branch of the brain's remote. */
+export type Remote = { dir: string; name: string; branch: string };
+
+const MOST_TRIES = 12;
+
+const unfinished = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+};
+
+/** What git printed, or nothing if it failed. */
+export async function ask(dir: string, ...args: string[]): Promise<string | undefined> {
+  const { ok, stdout } = await tryGit(dir, args);
+  return ok ? stdout.trim() : undefined;
+}
+
+export async function isAncestor(dir: string, older: string, newer: string): Promise<boolean> {
+  return (await tryGit(dir, ["merge-base", "--is-ancestor", older, newer])).ok;
+}
+
+export function isRepository(dir: string): boolean {
+  return workTreeOf(realpathSync(dir)) === realpathSync(dir);
+}
+
+/** The branch that the brain is on. It throws where a commit of ours would land in the wrong place. */
+export async function branchToCommitOn(dir: string): Promise<string> {
+  if (!isRepository(dir))
+    throw new Problem(409, `${dir} is not the root of a git repository. Run \`git init\` there.`);
+  const [, operation] =
+    Object.entries(unfinished).find(([file]) => existsSync(join(gitFoldersOf(dir).own, file))) ?? [];
+  if (operation) {
+    throw new Problem(
+      409,
+      `A ${operation} is under way in ${dir}. Finish it, or run \`git ${operation} --abort\`.`,
+    );
+  }
+  const branch = await git(dir, ["branch", "--show-current"]);
+  if (!branch) throw new Problem(409, `${dir} is on no branch. Run \`git switch main\` there.`);
+  return branch;
+}
+
+/** The branch's own remote, else `origin`, else the only one. */
+export async function remoteOf(dir: string, branch: string): Promise<Remote | undefined> {
+  const names = (await git(dir, ["remote"])).split("\n").filter(Boolean);
+  const own = await ask(dir, "config", `branch.${branch}.remote`);
+  const name = [own, "origin"].find((name) => name && names.includes(name)) ?? names[0];
+  if (name && names.length > 1 && name !== own && name !== "origin") {
+    throw new Problem(
+      409,
+      `The brain has several remotes. Pick one with \`git config branch.${branch}.remote NAME\`.`,
+    );
+  }
+  return name ? { dir, name, branch } : undefined;
+}
+
+function pause(tries: number): Promise<void> {
+  return sleep(Math.random() * 100 * tries);
+}
+
+/** Runs git again while another git, such as a parallel session's, holds one of its locks. */
+export async function patientGit(dir: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  for (let tries = 1; ; tries++) {
+    const result = await tryGit(dir, args, { ...options, env: { ...options.env, LC_ALL: "C" } });
+    if (result.ok || tries === MOST_TRIES || !/\.lock'|cannot lock ref/.test(result.stderr)) return result;
+    await pause(tries);
+  }
+}
+
+export function trackingRef({ name, branch }: Remote): string {
+  return `refs/remotes/${name}/${branch}`;
+}
+
+function unreachable({ name }: Remote, result: GitResult): Problem {
+  return new Problem(
+    503,
+    `The remote ${name} cannot be read. Is its server running? git says: ${complaintOf(result)}`,
+  );
+}
+
+/** The remote's default branch, which is where everyone looks for claims. */
+export async function withDefaultBranch(remote: Remote, options?: GitOptions): Promise<Remote> {
+  const result = await tryGit(remote.dir, ["ls-remote", "--symref", remote.name, "HEAD"], options);
+  if (!result.ok) throw unreachable(remote, result);
+  return { ...remote, branch: result.stdout.match(/^ref: refs\/heads\/(\S+)\tHEAD$/m)?.[1] ?? remote.branch };
+}
+
+/** Fetches the branch and returns its newest commit; nothing if the remote has no such branch yet. */
+export async function fetchTip(remote: Remote, options?: GitOptions): Promise<string | undefined> {
+  const { dir, name, branch } = remote;
+  const refspec = `+refs/heads/${branch}:${trackingRef(remote)}`;
+  const result = await patientGit(dir, ["fetch", "--quiet", "--no-tags", name, refspec], options);
+  if (result.ok) return git(dir, ["rev-parse", trackingRef(remote)]);
+  if (result.stderr.includes("couldn't find remote ref")) return undefined;
+  throw unreachable(remote, result);
+}
+
+/**
+ * Pushes the commit that `prepare` makes on the remote's newest one, and returns it. When another
+ * push comes first, it is prepared again. It never forces.
+ */
+export async function pushOnTip<Prepared extends { commit: string }>(
+  remote: Remote,
+  prepare: (tip: string | undefined) => Promise<Prepared>,
+): Promise<Prepared> {
+  const { dir, name, branch } = remote;
+  let tip = await fetchTip(remote);
+  for (let tries = 1; ; tries++) {
+    const prepared = await prepare(tip);
+    const { commit } = prepared;
+    if (commit === tip) return prepared;
+    const pushed = await tryGit(dir, [
+      "push",
+      "--quiet",
+      "--no-follow-tags",
+      name,
+      `${commit}:refs/heads/${branch}`,
+    ]);
+    if (pushed.ok) return prepared;
+
+    await pause(tries);
+    const newer = await fetchTip(remote);
+    // The push arrived, and only its answer was lost.
+    if (newer && (await isAncestor(dir, commit, newer))) return prepared;
+    const isRace = newer !== tip || /\.lock'|cannot lock ref/.test(pushed.stderr);
+    if (!isRace || tries === MOST_TRIES) {
+      throw new Problem(409, `The push to ${name}/${branch} was refused. git says: ${complaintOf(pushed)}`);
+    }
+    tip = newer;
+  }
+}
