@@ -29,3 +29,7 @@ export function settingsOf(env: Env): Settings {
 export function inboxOf(env: Env): DurableObjectStub<Inbox> {
   return env.INBOX.getByName("inbox");
 }
+
+export function assetOf(env: Env, id: string): DurableObjectStub<Asset> {
+  return env.ASSET.getByName(id);
+}

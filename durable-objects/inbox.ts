@@ -1,4 +1,117 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Env } from "./env.ts";
+import { operations } from "../src/core/classify/operations.ts";
+import { messageOf } from "../src/core/problem.ts";
+import type { List, Log, LogQuery, PageQuery } from "../src/core/review/api.ts";
+import type { AssetRecord, Notice } from "../src/core/review/asset.ts";
+import { graceNotice, reminderLead } from "../src/core/review/grace.ts";
+import { POLICY } from "../src/core/review/ids.ts";
+import { type Item, sections } from "../src/core/review/items.ts";
+import { isCurrent, messageFor, paceOf } from "../src/core/review/messages.ts";
+import { backOff, MINUTE, SECOND } from "../src/core/time.ts";
+import { log } from "../src/services/log.ts";
+import { send } from "../src/services/notify.ts";
+import type { NumberedEntry } from "./asset/store.ts";
+import { type Env, settingsOf } from "./env.ts";
+import { Listing } from "./inbox/listing.ts";
+import { Notices, type Queued } from "./inbox/notices.ts";
+import { steps } from "./inbox/schema.ts";
+import { migrate } from "./schema.ts";
 
-export class Inbox extends DurableObject<Env> {}
+type Retry = { failures: number; at: number };
+
+/** The index of all assets, and the one sender of notifications. It decides nothing: assets do. */
+export class Inbox extends DurableObject<Env> {
+  readonly #listing = new Listing(this.ctx.storage.sql);
+  readonly #notices = new Notices(this.ctx.storage.sql);
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    migrate(ctx.storage, steps);
+  }
+
+  index(asset: AssetRecord, history: NumberedEntry[]): void {
+    this.ctx.storage.transactionSync(() => this.#listing.put(asset, history));
+  }
+
+  async notify(notice: Notice): Promise<void> {
+    this.#notices.add(notice, this.#grace, Date.now());
+    await this.#arm();
+  }
+
+  /** One page of one section, or the first page of each. */
+  lists({ section, after }: PageQuery): List[] {
+    return section ? [this.#listing.page(section, after)] : sections.map((each) => this.#listing.page(each));
+  }
+
+  log(query: LogQuery): Log {
+    return { entries: this.#listing.log(query) };
+  }
+
+  /** All that a shim copies: the state of each operation, and the id of the approved policy. */
+  snapshot(): { operations: Item[]; policyId: string | null } {
+    const approved = this.#listing.of(POLICY).find(({ section }) => section === "grants");
+    return { operations: this.#listing.find(Object.keys(operations)), policyId: approved?.version ?? null };
+  }
+
+  /** Sends one message a run, which keeps within any limit on subrequests. */
+  override async alarm(): Promise<void> {
+    const { kv } = this.ctx.storage;
+    const first = this.#notices.first();
+    try {
+      if (first && first.due <= Date.now()) await this.#send(first);
+      kv.delete("retry");
+    } catch (error) {
+      const failures = (kv.get<Retry>("retry")?.failures ?? 0) + 1;
+      kv.put("retry", { failures, at: Date.now() + backOff(failures, 10 * MINUTE) } satisfies Retry);
+      // A message that the channel will never take must not hold up the others.
+      if (first) this.#notices.postpone(first, Date.now());
+      log("notify.failed", { failures, cause: messageOf(error) });
+    }
+    await this.#arm();
+  }
+
+  get #grace(): number {
+    return settingsOf(this.env).BRAIN_GRACE_SECONDS * SECOND;
+  }
+
+  async #arm(): Promise<void> {
+    const due = this.#notices.first()?.due;
+    const retryAt = this.ctx.storage.kv.get<Retry>("retry")?.at ?? 0;
+    if (due !== undefined) await this.ctx.storage.setAlarm(Math.max(due, retryAt, Date.now()));
+  }
+
+  /** The notices that go out together with one that is due. */
+  #batchOf(first: Queued, now: number): Queued[] {
+    const grace = this.#grace;
+    if (first.event === "reminder") {
+      // Those whose own reminder is a day off at most come along, so that one reminder covers a day's work.
+      for (const { id } of this.#listing.endingBetween(now, now + reminderLead(grace) + grace / 7)) {
+        this.#notices.add(graceNotice("reminder", id), grace, now);
+      }
+    }
+    return paceOf(first.event, grace) ? this.#notices.unsent(first.event) : [first];
+  }
+
+  async #send(first: Queued): Promise<void> {
+    const [now, settings] = [Date.now(), settingsOf(this.env)];
+    const batch = this.#batchOf(first, now).map((notice) => ({
+      notice,
+      item: notice.item ? this.#listing.find([notice.item])[0] : undefined,
+    }));
+    const url = settings.BRAIN_NOTIFY_URL;
+    const current = url ? batch.filter(({ notice, item }) => isCurrent(notice.event, item, now)) : [];
+    const kept = new Set(current);
+    this.#notices.drop(batch.filter((entry) => !kept.has(entry)).map(({ notice }) => notice));
+    if (!url || current.length === 0) return;
+
+    const lines = current.map(({ notice, item }) => ({ title: notice.title, item }));
+    await send(
+      { url, format: settings.BRAIN_NOTIFY_FORMAT },
+      await messageFor(first.event, lines, settings, now),
+    );
+    this.#notices.markSent(
+      current.map(({ notice }) => notice),
+      Date.now(),
+    );
+  }
+}

@@ -7,7 +7,10 @@ import { buildServer } from "../core/access/server.ts";
 import { Problem } from "../core/problem.ts";
 import type { Settings } from "../core/settings/settings.ts";
 import { forwardTo } from "./forward.ts";
+import { openGate } from "./gate/gate.ts";
+import { gateHandlers } from "./gate/routes.ts";
 import type { ShimEnv } from "./handlers.ts";
+import { hookHandlers } from "./hooks/routes.ts";
 import { listen } from "./listen.ts";
 import { openLocalBrain } from "./local/brain.ts";
 import { localHandlers } from "./local/routes.ts";
@@ -23,13 +26,16 @@ function admit({ env: { incoming } }: Context<ShimEnv>, access: ShimAccess): voi
 }
 
 export async function startShim({ brain: dir, state, settings, port }: ShimOptions): Promise<Shim> {
-  const brain = openLocalBrain({ dir, state, watch: true });
+  const gate = openGate({ brain: dir, state, settings });
+  const brain = openLocalBrain({ dir, state, watch: true, warnings: gate.warnings });
   const forward = forwardTo(settings);
   const app = buildServer<ShimEnv, "shim">({
     side: "shim",
     admit,
     handlers: {
       ...localHandlers(brain),
+      ...gateHandlers(gate, brain),
+      ...hookHandlers({ brain, gate, state }),
       "GET /visualize": forward,
       "GET /infra": forward,
       "PUT /brain/:path{.+}": forward,
@@ -43,6 +49,7 @@ export async function startShim({ brain: dir, state, settings, port }: ShimOptio
     server.close();
     server.closeAllConnections();
     brain.close();
+    gate.close();
   };
   try {
     return {

@@ -2,8 +2,13 @@ import { buildServer } from "../core/access/server.ts";
 import { version } from "../core/version.ts";
 import { log } from "../services/log.ts";
 import { admit } from "./admit.ts";
+import { gateHandlers } from "./gate-routes.ts";
 import type { WorkerEnv } from "./handlers.ts";
+import { ownerHandlers } from "./owner-routes.ts";
+import { paidHandlers } from "./paid-routes.ts";
 import { relayHandlers } from "./relay-routes.ts";
+import { reviewHandlers } from "./review-routes.ts";
+import { staticHandlers } from "./static-routes.ts";
 
 export { Asset } from "../../durable-objects/asset.ts";
 export { Inbox } from "../../durable-objects/inbox.ts";
@@ -14,7 +19,12 @@ export default buildServer<WorkerEnv, "worker">({
   admit,
   handlers: {
     "GET /health": (context) => context.json({ status: "ok", version }),
+    ...gateHandlers,
+    ...ownerHandlers,
+    ...paidHandlers,
     ...relayHandlers,
+    ...reviewHandlers,
+    ...staticHandlers,
   },
   onCrash: (error) => log("request.crashed", { cause: error.stack ?? error.message }),
 });

@@ -30,6 +30,7 @@ export const routes = {
   "POST /hooks/:host": { summary: "An agent host's hook: claude, codex or gemini", shim: "local" },
   "POST /gate/check": { summary: "Whether a call may run", shim: "local", worker: agent },
   "GET /gate/requests/:id": { summary: "The state of a request", shim: "local", worker: agent },
+  "GET /gate/state": { summary: "The phase, the approved policy and the asset states", shim: "local" },
   "POST /gate/sync": { summary: "Report first uses, and get the asset states", worker: agent },
   "POST /gate/policy": { summary: "Put a committed policy.yml up for review", worker: agent },
 

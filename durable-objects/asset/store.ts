@@ -1,0 +1,102 @@
+import {
+  type AssetRecord,
+  type Effect,
+  type Entry,
+  newAsset,
+  type Step,
+} from "../../src/core/review/asset.ts";
+import type { Subject } from "../../src/core/review/subject.ts";
+import { migrate } from "../schema.ts";
+
+const steps = [
+  `CREATE TABLE history (
+     seq INTEGER PRIMARY KEY,
+     at INTEGER NOT NULL, -- milliseconds
+     who TEXT NOT NULL,
+     what TEXT NOT NULL,
+     request TEXT
+   );
+   CREATE TABLE subjects (request TEXT PRIMARY KEY, json TEXT NOT NULL);
+   CREATE TABLE effects (seq INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL);`,
+];
+
+export type NumberedEntry = Entry & { seq: number };
+
+/** One asset's storage. Its record and its cursors are in the key-value half. */
+export class AssetStore {
+  readonly #storage: DurableObjectStorage;
+  readonly #id: string;
+
+  constructor({ storage, id }: DurableObjectState) {
+    migrate(storage, steps);
+    this.#storage = storage;
+    this.#id = id.name ?? storage.kv.get<AssetRecord>("asset")?.id ?? "";
+  }
+
+  get asset(): AssetRecord {
+    return this.#storage.kv.get<AssetRecord>("asset") ?? newAsset(this.#id);
+  }
+
+  /** Stores a step whole or not at all. `subject` belongs to the request that the step opened, if any. */
+  save({ asset, history, effects }: Step, subject: Subject | undefined): void {
+    const { sql, kv } = this.#storage;
+    this.#storage.transactionSync(() => {
+      const before = new Set(this.asset.requests.map(({ id }) => id));
+      for (const { id } of asset.requests) {
+        if (!before.delete(id)) sql.exec("INSERT INTO subjects VALUES (?, ?)", id, JSON.stringify(subject));
+      }
+      for (const id of before) sql.exec("DELETE FROM subjects WHERE request = ?", id);
+      kv.put("asset", asset);
+      for (const { at, who, what, request } of history) {
+        sql.exec("INSERT INTO history (at, who, what, request) VALUES (?, ?, ?, ?)", at, who, what, request);
+      }
+      for (const effect of effects) sql.exec("INSERT INTO effects (json) VALUES (?)", JSON.stringify(effect));
+    });
+  }
+
+  subjectOf(request: string): Subject | undefined {
+    const [row] = this.#storage.sql.exec<{ json: string }>(
+      "SELECT json FROM subjects WHERE request = ?",
+      request,
+    );
+    return row && JSON.parse(row.json);
+  }
+
+  latestHistory(count: number): Entry[] {
+    return this.#storage.sql
+      .exec<Entry>("SELECT at, who, what, request FROM history ORDER BY seq DESC LIMIT ?", count)
+      .toArray();
+  }
+
+  /** The lines that the inbox has not acknowledged. */
+  unindexedHistory(): NumberedEntry[] {
+    const indexed = this.#storage.kv.get<number>("indexed") ?? 0;
+    return this.#storage.sql
+      .exec<NumberedEntry>("SELECT * FROM history WHERE seq > ? ORDER BY seq", indexed)
+      .toArray();
+  }
+
+  markIndexed(seq: number): void {
+    this.#storage.kv.put("indexed", seq);
+  }
+
+  effects(): { seq: number; effect: Effect }[] {
+    const rows = this.#storage.sql
+      .exec<{ seq: number; json: string }>("SELECT * FROM effects ORDER BY seq")
+      .toArray();
+    return rows.map(({ seq, json }) => ({ seq, effect: JSON.parse(json) }));
+  }
+
+  finishEffect(seq: number): void {
+    this.#storage.sql.exec("DELETE FROM effects WHERE seq = ?", seq);
+  }
+
+  /** How many times in a row an effect has failed. */
+  get failures(): number {
+    return this.#storage.kv.get<number>("failures") ?? 0;
+  }
+
+  set failures(count: number) {
+    if (count !== this.failures) this.#storage.kv.put("failures", count);
+  }
+}

@@ -1,0 +1,98 @@
+import { type List, type Log, type LogQuery, PAGE_SIZE } from "../../src/core/review/api.ts";
+import type { AssetRecord } from "../../src/core/review/asset.ts";
+import { type Item, itemsOf, rankOf, type Section } from "../../src/core/review/items.ts";
+import type { NumberedEntry } from "../asset/store.ts";
+
+/** The inbox's copy of every asset's lines. */
+export class Listing {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  /** Takes an asset's latest state. A copy that arrives twice, or after a newer one, changes nothing. */
+  put(asset: AssetRecord, history: NumberedEntry[]): void {
+    const sql = this.#sql;
+    for (const { seq, at, who, what, request } of history) {
+      sql.exec(
+        "INSERT OR IGNORE INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        asset.id,
+        seq,
+        at,
+        who,
+        what,
+        request,
+      );
+    }
+    const [known] = sql.exec<{ revision: number }>("SELECT revision FROM assets WHERE id = ?", asset.id);
+    if (known && known.revision >= asset.revision) return;
+    sql.exec("INSERT OR REPLACE INTO assets VALUES (?, ?)", asset.id, asset.revision);
+
+    // Only the lines that changed are written: Cloudflare counts rows.
+    const rows = sql
+      .exec<{ id: string; json: string }>("SELECT id, json FROM items WHERE asset = ?", asset.id)
+      .toArray();
+    const fresh = new Map(itemsOf(asset).map((item) => [JSON.stringify(item), item]));
+    for (const { id, json } of rows) {
+      if (!fresh.delete(json)) sql.exec("DELETE FROM items WHERE id = ?", id);
+    }
+    for (const [json, item] of fresh) {
+      sql.exec(
+        "INSERT INTO items VALUES (?, ?, ?, ?, ?)",
+        item.id,
+        asset.id,
+        item.section,
+        rankOf(item),
+        json,
+      );
+    }
+  }
+
+  #select(condition: string, ...values: (string | number)[]): Item[] {
+    const rows = this.#sql.exec<{ json: string }>(`SELECT json FROM items WHERE ${condition}`, ...values);
+    return rows.toArray().map(({ json }) => JSON.parse(json));
+  }
+
+  find(ids: string[]): Item[] {
+    return this.#select("id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
+  }
+
+  of(asset: string): Item[] {
+    return this.#select("asset = ?", asset);
+  }
+
+  /** The assets whose grace ends after `from`, up to `to`. */
+  endingBetween(from: number, to: number): Item[] {
+    return this.#select("section = 'assets' AND rank > ? AND rank <= ?", from, to);
+  }
+
+  page(section: Section, after = `${Number.MIN_SAFE_INTEGER}:`): List {
+    const colon = after.indexOf(":");
+    const found = this.#select(
+      "section = ? AND (rank, id) > (?, ?) ORDER BY rank, id LIMIT ?",
+      section,
+      Number(after.slice(0, colon)),
+      after.slice(colon + 1),
+      PAGE_SIZE + 1,
+    );
+    const items = found.slice(0, PAGE_SIZE);
+    const last = found.length > PAGE_SIZE ? items.at(-1) : undefined;
+    const [counted] = this.#sql.exec<{ total: number }>(
+      "SELECT total FROM totals WHERE section = ?",
+      section,
+    );
+    return { section, total: counted?.total ?? 0, items, next: last ? `${rankOf(last)}:${last.id}` : null };
+  }
+
+  log({ asset, before = Number.MAX_SAFE_INTEGER, limit }: LogQuery): Log["entries"] {
+    return this.#sql
+      .exec<Log["entries"][number]>(
+        `SELECT seq, asset, at, who, what, request FROM log WHERE seq < ? ${asset ? "AND asset = ?" : ""} ORDER BY seq DESC LIMIT ?`,
+        before,
+        ...(asset ? [asset] : []),
+        limit,
+      )
+      .toArray();
+  }
+}

@@ -1,0 +1,83 @@
+import type { Notice } from "../../src/core/review/asset.ts";
+import {
+  ANNOUNCED_WITHIN,
+  type MessageEvent,
+  MOST_ANNOUNCED,
+  paceOf,
+} from "../../src/core/review/messages.ts";
+import { DAY } from "../../src/core/time.ts";
+
+export type Queued = { key: string; event: MessageEvent; item: string | null; title: string; due: number };
+
+/** What the person is still to be told, and what they were told lately. */
+export class Notices {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  #number(query: string, ...values: (string | number)[]): number | null {
+    return this.#sql.exec<{ value: number | null }>(`SELECT (${query}) AS value`, ...values).one().value;
+  }
+
+  #isFlood(now: number): boolean {
+    // Versions of the policy supersede each other, so a flood of them never has two pending.
+    const undecided = this.#number(
+      `SELECT count(*) FROM notices LEFT JOIN items ON items.id = notices.key
+       WHERE event = 'request' AND due > ? AND (section = 'requests' OR key LIKE 'policy@%')`,
+      now - ANNOUNCED_WITHIN,
+    );
+    return (undecided ?? 0) >= MOST_ANNOUNCED;
+  }
+
+  #dueOf(event: MessageEvent, grace: number, now: number): number {
+    const pace = paceOf(event, grace);
+    if (!pace) return now;
+    const gathering = this.#number("SELECT min(due) FROM notices WHERE event = ? AND sent IS NULL", event);
+    const lastSent = this.#number("SELECT max(sent) FROM notices WHERE event = ?", event);
+    return gathering ?? Math.ceil(Math.max(now + pace.gather, (lastSent ?? 0) + pace.spacing));
+  }
+
+  /** Queues a notice, unless its key is known. */
+  add({ event: given, key, item, title }: Notice, grace: number, now: number): void {
+    const event = given === "request" && this.#isFlood(now) ? "flood" : given;
+    const due = this.#dueOf(event, grace, now);
+    this.#sql.exec(
+      "INSERT OR IGNORE INTO notices VALUES (?, ?, ?, ?, ?, NULL)",
+      key,
+      event,
+      item ?? null,
+      title,
+      due,
+    );
+  }
+
+  /** The unsent notice that is due first. */
+  first(): Queued | undefined {
+    return this.#sql
+      .exec<Queued>("SELECT * FROM notices WHERE sent IS NULL ORDER BY due LIMIT 1")
+      .toArray()[0];
+  }
+
+  unsent(event: MessageEvent): Queued[] {
+    return this.#sql
+      .exec<Queued>("SELECT * FROM notices WHERE event = ? AND sent IS NULL ORDER BY rowid", event)
+      .toArray();
+  }
+
+  /** Puts a notice behind the others that are due. */
+  postpone({ key }: Queued, now: number): void {
+    this.#sql.exec("UPDATE notices SET due = ? WHERE key = ?", now + 1, key);
+  }
+
+  drop(notices: Queued[]): void {
+    for (const { key } of notices) this.#sql.exec("DELETE FROM notices WHERE key = ?", key);
+  }
+
+  /** Sent notices are kept for longer than any grace, so that a repeated effect sends nothing. */
+  markSent(notices: Queued[], now: number): void {
+    for (const { key } of notices) this.#sql.exec("UPDATE notices SET sent = ? WHERE key = ?", now, key);
+    this.#sql.exec("DELETE FROM notices WHERE sent < ?", now - 8 * DAY);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Command } from "@commander-js/extra-typings";
+import { type Log, logSchema } from "../../core/review/api.ts";
+import { splitId } from "../../core/review/ids.ts";
+import { iso } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { jsonOption, stateOption, wholeNumber } from "../options.ts";
+import { dim, print, printJson, table } from "../output.ts";
+import { ownerClient } from "../owner.ts";
+
+const LARGEST_PAGE = 1000;
+
+export function define(command: Command): void {
+  command
+    .argument("[asset]", "only this asset's history")
+    .option("-n, --lines <n>", "how many of the latest lines", wholeNumber(1, 1_000_000), 100)
+    .addOption(stateOption)
+    .addOption(jsonOption)
+    .addHelpText("after", "\nExample:\n  brain log volume.delete -n 20")
+    .action(async (asset, options) => {
+      const ask = ownerClient(stateFolder(options.state));
+      const query = new URLSearchParams(asset ? { asset: splitId(asset).asset } : {});
+      const entries: Log["entries"] = [];
+      while (entries.length < options.lines) {
+        query.set("limit", String(Math.min(LARGEST_PAGE, options.lines - entries.length)));
+        const page = (await ask(`/log?${query}`, logSchema)).entries;
+        entries.push(...page);
+        if (page.length < LARGEST_PAGE) break;
+        query.set("before", String(page.at(-1)?.seq));
+      }
+      entries.reverse();
+
+      if (options.json)
+        return printJson(
+          entries.map(({ at, asset, who, what, request }) => ({ at: iso(at), asset, who, what, request })),
+        );
+      if (entries.length === 0)
+        return print(asset ? `Nothing has happened to ${visibleLine(asset)}.` : "Nothing has happened yet.");
+      print(
+        table(
+          entries.map(({ at, asset, who, what }) => [
+            dim(`${iso(at).slice(0, 19)}Z`),
+            visibleLine(asset),
+            visibleLine(who),
+            visibleLine(what, 160),
+          ]),
+        ),
+      );
+    });
+}

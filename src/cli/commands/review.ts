@@ -1,0 +1,118 @@
+import { Argument, type Command } from "@commander-js/extra-typings";
+import * as z from "zod";
+import { Problem } from "../../core/problem.ts";
+import {
+  decidedSchema,
+  type List,
+  linkedDetailSchema,
+  PAGE_SIZE,
+  reviewsSchema,
+} from "../../core/review/api.ts";
+import { type Decision, decisions } from "../../core/review/asset.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { type Ask, clientOf } from "../../shim/client.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { shimUrlOf } from "../../shim/state/instance.ts";
+import { jsonOption, stateOption } from "../options.ts";
+import { green, note, print, printJson } from "../output.ts";
+import { ownerClient } from "../owner.ts";
+import { linkToShow, printDetail, printLists } from "../review/print.ts";
+
+/** Has the shim, if one runs, send its first uses and a newly committed policy, or learn of a decision. */
+async function refreshShim(state: string): Promise<void> {
+  await clientOf({ name: "shim", url: shimUrlOf(state) })("/gate/state", z.unknown()).catch(() => {});
+}
+
+async function whole(ask: Ask, first: List): Promise<List> {
+  const list = { ...first };
+  while (list.next) {
+    const query = new URLSearchParams({ section: list.section, after: list.next });
+    const [page] = (await ask(`/reviews?${query}`, reviewsSchema)).lists;
+    list.items.push(...(page?.items ?? []));
+    list.next = page?.next ?? null;
+  }
+  return list;
+}
+
+async function list(ask: Ask, { all, json }: { all?: boolean; json?: boolean }): Promise<void> {
+  const first = await ask("/reviews", reviewsSchema);
+  const lists = all || json ? await Promise.all(first.lists.map((each) => whole(ask, each))) : first.lists;
+  if (json) printJson(Object.fromEntries(lists.map(({ section, items }) => [section, items])));
+  else printLists(lists, linkToShow(first.link));
+}
+
+async function show(ask: Ask, id: string, json: boolean | undefined): Promise<void> {
+  const { link, ...detail } = await ask(`/reviews/${encodeURIComponent(id)}`, linkedDetailSchema);
+  if (json) printJson(detail);
+  else printDetail(detail, linkToShow(link));
+}
+
+async function waitingAssets(ask: Ask): Promise<string[]> {
+  const [first] = (await ask("/reviews?section=assets", reviewsSchema)).lists;
+  return first ? (await whole(ask, first)).items.map(({ id }) => id) : [];
+}
+
+async function decide(
+  ask: Ask,
+  ids: string[],
+  how: Pick<Decision, "decision" | "grant">,
+  json: boolean | undefined,
+): Promise<void> {
+  const result: z.output<typeof decidedSchema> = { decided: [], refused: [] };
+  for (let start = 0; start < ids.length; start += PAGE_SIZE) {
+    const body = { ...how, ids: ids.slice(start, start + PAGE_SIZE) };
+    const { decided, refused } = await ask("/reviews/decide", decidedSchema, { body });
+    result.decided.push(...decided);
+    result.refused.push(...refused);
+  }
+  if (result.refused.length > 0) process.exitCode = 1;
+  if (json) return printJson(result);
+  if (ids.length === 0) print("No reversible asset is waiting.");
+  for (const id of result.decided)
+    print(`${green("✓")} ${how.decision.replace(/e?$/, "ed")} ${visibleLine(id)}`);
+  for (const { id, why } of result.refused) note(`brain: ${visibleLine(id)}: ${why}`);
+}
+
+export function define(command: Command): void {
+  command
+    .addArgument(
+      new Argument("[action]", "what to do").choices(["list", "show", ...decisions]).default("list" as const),
+    )
+    .argument("[ids...]", "requests or assets, as the list names them")
+    .option("--all", "list every page")
+    .option("--reversible", "decide every reversible asset that is waiting")
+    .option("--standing", "approve this exact call until revoked, instead of once")
+    .addOption(stateOption)
+    .addOption(jsonOption)
+    .addHelpText(
+      "after",
+      `
+Examples:
+  brain review
+  brain review show volume.delete@3f9a1c2b4d
+  brain review approve volume.delete@3f9a1c2b4d
+  brain review approve --reversible
+  brain review revoke web.read`,
+    )
+    .action(async (action, ids, options) => {
+      const state = stateFolder(options.state);
+      const ask = ownerClient(state);
+      if (action === "list" || options.reversible) await refreshShim(state);
+      if (action === "list") return list(ask, options);
+      if (ids.length === 0 && (action === "show" || !options.reversible)) {
+        throw new Problem(422, `Name what to ${action}. \`brain review\` lists the ids.`);
+      }
+      if (action === "show") {
+        for (const id of ids) await show(ask, id, options.json);
+        return;
+      }
+      const chosen = options.reversible ? [...ids, ...(await waitingAssets(ask))] : ids;
+      await decide(
+        ask,
+        chosen,
+        { decision: action, grant: options.standing ? "standing" : undefined },
+        options.json,
+      );
+      await refreshShim(state);
+    });
+}

@@ -1,0 +1,120 @@
+import { tierOf, titleOf } from "../../core/classify/operations.ts";
+import { viewOf } from "../../core/gate/answer.ts";
+import type { Detail, List } from "../../core/review/api.ts";
+import { titleOfAsset } from "../../core/review/ids.ts";
+import { sectionTitles, stateOfItem } from "../../core/review/items.ts";
+import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
+import { outcomeOf } from "../../core/review/status.ts";
+import type { Subject } from "../../core/review/subject.ts";
+import { spoken } from "../../core/time.ts";
+import { visible, visibleLine } from "../../core/visible.ts";
+import { bold, dim, print, table } from "../output.ts";
+
+/** A link is shown only on a terminal: anything else may be a log, or an agent's shell. */
+export function linkToShow(link: string | null): string | null {
+  return process.stdout.isTTY ? link : null;
+}
+
+export function printLists(lists: List[], link: string | null): void {
+  const now = Date.now();
+  const isWaiting = lists.some(
+    ({ section, total }) => total > 0 && (section === "requests" || section === "assets"),
+  );
+  if (!isWaiting) print("Nothing is waiting for you.\n");
+  for (const { section, total, items } of lists.filter(({ total }) => total > 0)) {
+    print(bold(`${sectionTitles[section]} (${total})`));
+    print(
+      table(
+        items.map((item) => [visibleLine(item.id), dim(stateOfItem(item, now)), visibleLine(item.title, 80)]),
+        "  ",
+      ),
+    );
+    print(total > items.length ? dim(`  and ${total - items.length} more: add --all\n`) : "");
+  }
+  if (isWaiting)
+    print(
+      dim(
+        "brain review show ID, then approve ID or reject ID. approve --reversible takes all reversible ones.",
+      ),
+    );
+  if (link) print(`Or in a browser: ${link}`);
+}
+
+/** Each line behind a bar, so that an agent's text cannot pass for ours. */
+function quoted(text: string): string {
+  return visible(text).replace(/^/gm, "  │ ");
+}
+
+function subjectLines(subject: Subject, approvedPolicy: string | null): string[] {
+  switch (subject.kind) {
+    case "call": {
+      const { call, operations, reason, boundTo } = subject;
+      const args = Object.entries(call.args).flatMap(([name, value]) => [
+        `  ${visibleLine(name)}:`,
+        quoted(typeof value === "string" ? value : JSON.stringify(value, null, 2)),
+      ]);
+      return [
+        `${bold("What would run")} (${visibleLine(call.tool)})`,
+        ...args,
+        `  in ${visibleLine(call.cwd ?? "a folder that was not given", 4096)}`,
+        ...boundTo.map((bound) => `  only with ${visibleLine(bound, 4200)}, as it was when asked`),
+        bold("Why it needs you"),
+        `  ${visibleLine(reason, 2000)}`,
+        table(
+          operations.map((id) => [id, tierOf(id), titleOf(id)]),
+          "  ",
+        ),
+      ];
+    }
+    case "policy": {
+      const changes = changesBetween(approvedPolicy, subject.content).map(({ rule, from, to }) => [
+        visibleLine(rule, 1000),
+        `${from} → ${to}`,
+      ]);
+      return [
+        bold("Tiers that change"),
+        table(changes, "  ") || "  none",
+        dim(POLICY_CAUTION),
+        bold("policy.yml"),
+        quoted(subject.content),
+      ];
+    }
+    case "deploy":
+      return [
+        bold("What would be deployed"),
+        quoted(subject.summary),
+        `  ${visibleLine(`${subject.repo} at ${subject.commit} to ${subject.target}`, 400)}`,
+      ];
+  }
+}
+
+export function printDetail(
+  { asset, standing, request, subject, approvedPolicy, history }: Detail,
+  link: string | null,
+): void {
+  const now = Date.now();
+  print(bold(`${visibleLine(request?.id ?? asset)}: ${titleOfAsset(asset)}`));
+  if (request && subject) {
+    print(`${request.state}, asked by ${request.asker}. ${outcomeOf(request, now)}\n`);
+    print(subjectLines(subject, approvedPolicy).join("\n"));
+  } else {
+    print(
+      viewOf({ id: asset, standing }).state +
+        (standing.state === "provisional" ? `, ${spoken(standing.graceEndsAt - now)} left` : ""),
+    );
+  }
+  if (history.length > 0) {
+    print(bold("History"));
+    print(
+      table(
+        history.map(({ at, who, what }) => [
+          dim(`${spoken(now - at)} ago`),
+          visibleLine(who),
+          visibleLine(what, 160),
+        ]),
+        "  ",
+      ),
+    );
+  }
+  if (link) print(`\nIn a browser: ${link}`);
+}

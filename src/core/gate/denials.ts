@@ -1,0 +1,60 @@
+// The text that a denied agent reads: the call did not run, why, and the way forward. Never a link.
+import type { Verdict } from "../classify/classify.ts";
+import type { Outcome } from "../review/asset.ts";
+import { spoken } from "../time.ts";
+import type { Answer, AssetView } from "./answer.ts";
+
+type Judged = Pick<Verdict, "tier" | "operations" | "reason" | "isLowerable">;
+
+export type Cause =
+  | { type: "tamper" | "phase-1" }
+  | { type: "stopped"; asset: AssetView }
+  /** Nobody could be asked. */
+  | { type: "unasked"; why: string }
+  | Exclude<Outcome, { type: "done" }>;
+
+/** The ways round a review that this call has. */
+function shortcuts({ operations, isLowerable }: Judged): string {
+  const trash = operations.includes("file.delete")
+    ? " To remove a file of the work tree with no review, use `brain trash FILE`."
+    : "";
+  const allow = isLowerable
+    ? " If it is routine, the owner can stop the asking with `brain allow COMMAND`, in their own terminal."
+    : "";
+  return trash + allow;
+}
+
+function explain(verdict: Judged, cause: Cause, now: number): string {
+  const privileged = `It is privileged. ${verdict.reason}`;
+  switch (cause.type) {
+    case "tamper":
+      return `${verdict.reason} No review can allow that: if it is needed, ask the person to do it themselves.`;
+    case "stopped": {
+      const { id, state } = cause.asset;
+      return state === "rejected"
+        ? `The owner has rejected the operation ${id}. Do without it, or ask them to run \`brain review approve ${id}\`.`
+        : `The grace of the operation ${id} ended with no review. Ask the owner to run \`brain review approve ${id}\`; \`brain wait ${id}\` returns when they have.`;
+    }
+    case "phase-1":
+      return `${privileged} In phase 1 such calls are denied with no review: ask the person to run it, or to set BRAIN_PHASE=2 so that they can approve it.${shortcuts(verdict)}`;
+    case "unasked":
+      return `${privileged} Nobody could be asked: ${cause.why}${shortcuts(verdict)}`;
+    case "refused":
+      return `${privileged} ${cause.why} Ask the owner to go through them with \`brain review\`.`;
+    case "rejected":
+      return `The owner has rejected it, and is not asked again for ${spoken(cause.until - now)}. Do not work round it: say what you need and why.`;
+    default:
+      return `${privileged} The owner has been asked. Run \`brain wait ${cause.request}\`, which returns when they have decided, then make exactly the same call again.${shortcuts(verdict)}`;
+  }
+}
+
+export function deny(verdict: Judged, assets: AssetView[], cause: Cause, now: number): Answer {
+  const reason = `This call did not run. ${explain(verdict, cause, now)}`;
+  return {
+    decision: "deny",
+    tier: verdict.tier,
+    reason,
+    assets,
+    ...("request" in cause && { request: cause.request }),
+  };
+}

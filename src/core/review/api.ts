@@ -1,0 +1,67 @@
+// What the owner's routes take and answer. Times are in milliseconds since the epoch.
+import * as z from "zod";
+import { decisions, entrySchema, requestSchema, standingSchema } from "./asset.ts";
+import { itemSchema, sections } from "./items.ts";
+import { grantKinds, subjectSchema } from "./subject.ts";
+
+export const PAGE_SIZE = 40;
+
+export const pageQuerySchema = z.object({
+  section: z.enum(sections).optional(),
+  /** The `next` of the page before. */
+  after: z
+    .string()
+    .regex(/^-?\d+:.+$/s, "must be the `next` of an earlier page")
+    .optional(),
+});
+
+export const listSchema = z.object({
+  section: z.enum(sections),
+  total: z.number(),
+  items: z.array(itemSchema),
+  next: z.string().nullable(),
+});
+
+export const reviewsSchema = z.object({ lists: z.array(listSchema), link: z.string().nullable() });
+
+export const detailSchema = z.object({
+  asset: z.string(),
+  version: z.number(),
+  standing: standingSchema,
+  request: requestSchema.nullable(),
+  subject: subjectSchema.nullable(),
+  /** For a version of the policy: the content that is approved now. */
+  approvedPolicy: z.string().nullable(),
+  /** The latest lines, newest first. */
+  history: z.array(entrySchema),
+});
+
+export const linkedDetailSchema = detailSchema.extend({ link: z.string().nullable() });
+
+export const decideSchema = z.strictObject({
+  ids: z.array(z.string().min(1)).min(1).max(PAGE_SIZE),
+  decision: z.enum(decisions),
+  grant: z.enum(grantKinds).optional(),
+});
+
+export const decidedSchema = z.object({
+  decided: z.array(z.string()),
+  refused: z.array(z.object({ id: z.string(), why: z.string() })),
+});
+
+export const logQuerySchema = z.object({
+  asset: z.string().optional(),
+  before: z.coerce.number().int().optional(),
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+});
+
+export const logSchema = z.object({
+  entries: z.array(entrySchema.extend({ seq: z.number(), asset: z.string() })),
+});
+
+export type PageQuery = z.output<typeof pageQuerySchema>;
+export type List = z.output<typeof listSchema>;
+export type Detail = z.output<typeof detailSchema>;
+export type Decided = z.output<typeof decidedSchema>;
+export type LogQuery = z.output<typeof logQuerySchema>;
+export type Log = z.output<typeof logSchema>;

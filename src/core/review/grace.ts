@@ -1,0 +1,77 @@
+// The half of the cycle for reversible assets. Each function changes the draft step that `transition` gives it.
+import { DAY, spoken } from "../time.ts";
+import { type Decision, type Event, type Notice, type Outcome, refused, type Step } from "./asset.ts";
+
+export const LONGEST_GRACE = 7 * DAY;
+
+/** How long before its deadline an asset is brought up again: two days of seven, and as much of a shorter grace. */
+export function reminderLead(grace: number): number {
+  return Math.round((grace * 2) / 7);
+}
+
+/** The notice about an asset's grace. Each is sent once in the asset's life. */
+export function graceNotice(event: Notice["event"], asset: string): Notice {
+  return { event, key: `${event}:${asset}`, title: asset, item: asset };
+}
+
+export function use(step: Step, event: Extract<Event, { type: "use" }>, now: number): Outcome {
+  const { id, standing } = step.asset;
+  const since = Math.min(event.at, now);
+  const grace = Math.min(event.grace, LONGEST_GRACE);
+  const graceEndsAt = since + grace;
+  // Use never extends a grace. An earlier use, from a shim that was offline, shortens it.
+  const isEarlier =
+    standing.state === "provisional" && since < standing.since && graceEndsAt < standing.graceEndsAt;
+  if (standing.state !== "new" && !isEarlier) return { type: "done" };
+
+  step.asset.standing = {
+    state: "provisional",
+    since,
+    graceEndsAt,
+    remindAt: graceEndsAt - reminderLead(grace),
+  };
+  const what = `${isEarlier ? "reported an earlier first use" : "first used it"}: it may run for ${spoken(graceEndsAt - now)}`;
+  step.history.push({ at: now, who: event.by, what, request: null });
+  if (!isEarlier) step.effects.push({ type: "notify", notice: graceNotice("provisional", id) });
+  return { type: "done" };
+}
+
+export function ageStanding(step: Step, now: number): void {
+  const { id, standing } = step.asset;
+  if (standing.state !== "provisional") return;
+  const { since, graceEndsAt, remindAt } = standing;
+
+  if (now >= graceEndsAt) {
+    step.asset.standing = { state: "blocked", since, graceEndsAt };
+    step.history.push({ at: now, who: "the clock", what: "ended its grace: it is blocked", request: null });
+    step.effects.push({ type: "notify", notice: graceNotice("expired", id) });
+  } else if (remindAt !== null && now >= remindAt) {
+    standing.remindAt = null;
+    step.history.push({
+      at: now,
+      who: "the clock",
+      what: `reminded: ${spoken(graceEndsAt - now)} left`,
+      request: null,
+    });
+    step.effects.push({ type: "notify", notice: graceNotice("reminder", id) });
+  }
+}
+
+export function decideAsset(step: Step, { decision, by, version }: Decision, now: number): Outcome {
+  const { asset } = step;
+  const state = decision === "approve" ? "approved" : "rejected";
+  if (version !== undefined && version !== String(asset.version)) {
+    return refused(`${asset.id} has changed since it was shown, and is now ${asset.standing.state}.`);
+  }
+  if (asset.standing.state === state) return { type: "done" };
+
+  asset.standing = { state, since: now };
+  asset.version++;
+  step.history.push({
+    at: now,
+    who: by,
+    what: `${decision === "revoke" ? "revoked" : state} it`,
+    request: null,
+  });
+  return { type: "done" };
+}

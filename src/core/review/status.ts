@@ -1,0 +1,37 @@
+import type { Status } from "../gate/protocol.ts";
+import { spoken } from "../time.ts";
+import type { AssetRecord, ReviewRequest } from "./asset.ts";
+import { tierOfAsset } from "./ids.ts";
+
+/** What an agent may know of a request, or of a reversible asset, that it waits on. */
+export function statusOf(asset: AssetRecord, id: string): Status | undefined {
+  if (id === asset.id) {
+    if (tierOfAsset(id) !== "reversible") return undefined;
+    const { state } = asset.standing;
+    return { id, state: state === "approved" || state === "rejected" ? state : "pending", grant: null };
+  }
+  const request = asset.requests.find((request) => request.id === id);
+  return request && { id, state: request.state, grant: request.grant?.state ?? null };
+}
+
+/** What a request's state means for the call, in a sentence. */
+export function outcomeOf({ state, grant, expiresAt }: ReviewRequest, now: number): string {
+  if (state === "approved" && grant) {
+    const left =
+      grant.expiresAt === null
+        ? "It holds until you revoke it."
+        : `It may run once in the next ${spoken(grant.expiresAt - now)}.`;
+    return {
+      open: left,
+      spent: "Its one run has been let through.",
+      lapsed: "It was not used in time, so it may no longer run.",
+      revoked: "The grant has since been revoked.",
+      replaced: "A newer version has since been approved.",
+    }[grant.state];
+  }
+  if (state === "pending") return `It waits for a decision for another ${spoken(expiresAt - now)}.`;
+  if (state === "rejected") return "It did not run, and you are not asked about it again for a day.";
+  return state === "expired"
+    ? "Nobody decided in time, so it did not run."
+    : "A newer version has taken its place.";
+}

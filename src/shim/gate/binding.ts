@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { MB } from "../../core/access/body.ts";
+import type { Verdict } from "../../core/classify/classify.ts";
+import { digestOf } from "../../core/digest.ts";
+import type { Call } from "../../core/gate/call.ts";
+import { Problem } from "../../core/problem.ts";
+import { tryGit } from "../git.ts";
+import { codeOf } from "../state/json-file.ts";
+
+const MOST_ENTRIES = 10_000;
+const MOST_HASHED = 128 * MB;
+const skipped = new Set([".git", "node_modules"]);
+
+type Budget = { entries: number; bytes: number; seen: Set<string> };
+
+async function contentOf(path: string, budget: Budget): Promise<unknown> {
+  if (--budget.entries < 0) {
+    throw new Problem(
+      413,
+      `it names more than ${MOST_ENTRIES} files, too many to bind an approval to. Name fewer.`,
+    );
+  }
+  try {
+    const stats = await stat(path);
+    if (stats.isDirectory()) {
+      const real = await realpath(path);
+      if (budget.seen.has(real)) return real;
+      budget.seen.add(real);
+      const content: unknown[] = [];
+      for (const name of (await readdir(path)).sort()) {
+        if (!skipped.has(name)) content.push(name, await contentOf(join(path, name), budget));
+      }
+      return content;
+    }
+    // Reading a pipe or a device could block, or take what the call is about to read.
+    if (!stats.isFile()) return "special";
+    // Nothing can change a file and keep its ctime.
+    if (stats.size > budget.bytes) return [stats.ino, stats.size, stats.ctimeMs];
+    budget.bytes -= stats.size;
+    const hash = createHash("sha256");
+    for await (const chunk of createReadStream(path, { end: stats.size })) hash.update(chunk);
+    return hash.digest("hex");
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    return codeOf(error);
+  }
+}
+
+/** The commits that a push would send. With no ref named, that is HEAD or, by git's settings, any branch. */
+async function commitsOf({ dir, refs }: Verdict["pushes"][number]): Promise<string[]> {
+  const commits: string[] = [];
+  for (const ref of refs.length > 0 ? refs : ["HEAD"]) {
+    const isSet = /^--(?:all|branches|tags)$/.test(ref);
+    const found = await tryGit(
+      dir,
+      isSet ? ["rev-parse", ref] : ["rev-parse", "--verify", "--quiet", "--end-of-options", ref],
+    );
+    // What does not resolve to one commit, such as a pattern, is bound to every local ref.
+    const all = found.ok ? found : await tryGit(dir, ["rev-parse", "HEAD", "--branches", "--tags"]);
+    commits.push(all.ok ? all.stdout.trim() : "none");
+  }
+  return commits;
+}
+
+/** The digest that a grant is bound to, and in words what went into it besides the call. */
+export async function bindingOf(
+  call: Call,
+  { files, pushes }: Verdict,
+): Promise<{ digest: string; boundTo: string[] }> {
+  const budget: Budget = { entries: MOST_ENTRIES, bytes: MOST_HASHED, seen: new Set() };
+  const contents: unknown[] = [];
+  for (const file of files) contents.push(await contentOf(file, budget));
+  const commits = await Promise.all(pushes.map(commitsOf));
+
+  const boundTo = [
+    ...files.filter((_, index) => contents[index] !== "ENOENT"),
+    ...pushes.map(
+      ({ dir }, index) =>
+        `commit ${(commits[index] ?? []).map((id) => id.slice(0, 10)).join(", ")} in ${dir}`,
+    ),
+  ];
+  return { digest: digestOf({ call, files, contents, commits }), boundTo: boundTo.slice(0, 100) };
+}

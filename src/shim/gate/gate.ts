@@ -1,0 +1,135 @@
+import { classify, type Verdict } from "../../core/classify/classify.ts";
+import { sha256Hex } from "../../core/digest.ts";
+import { type Answer, answerSchema } from "../../core/gate/answer.ts";
+import type { Call } from "../../core/gate/call.ts";
+import { allViews, type Copy, deadlineWarnings } from "../../core/gate/copy.ts";
+import {
+  type Check,
+  LARGEST_REVIEWED_CALL,
+  type Status,
+  statusSchema,
+  syncedSchema,
+} from "../../core/gate/protocol.ts";
+import { essenceOf, maskCall } from "../../core/gate/reviewed-call.ts";
+import { messageOf, Problem } from "../../core/problem.ts";
+import { maskSecrets } from "../../core/secrets/mask.ts";
+import type { Settings } from "../../core/settings/settings.ts";
+import { SECOND } from "../../core/time.ts";
+import { type Ask, clientOf } from "../client.ts";
+import { bindingOf } from "./binding.ts";
+import { guardedMachine } from "./context.ts";
+import { denyUnasked, localAnswer, noteUses } from "./local-answer.ts";
+import { proposePolicy } from "./proposal.ts";
+import { Refresher } from "./refresher.ts";
+import { SavedGate } from "./saved.ts";
+
+type Asker = { agent?: string | undefined };
+
+export type Gate = {
+  /** Synchronous for an allowed reversible call. Anything else may take a round trip or two. */
+  check: (call: Call, asker?: Asker) => Answer | Promise<Answer>;
+  /** The copy, refreshed first if the Worker answers. */
+  state: () => Promise<Pick<Copy, "phase" | "policy" | "assets">>;
+  status: (id: string, seconds: number) => Promise<Status>;
+  warnings: () => string[];
+  close: () => void;
+};
+
+function workerClient({ BRAIN_WORKER_URL: url, BRAIN_KEY: key }: Settings): Ask {
+  if (url && key) return clientOf({ name: "Worker", url, key });
+  const why =
+    "this shim has no Worker. Ask the person to run `brain up`, or to set BRAIN_WORKER_URL and BRAIN_KEY.";
+  return () => Promise.reject(new Problem(503, why));
+}
+
+export function openGate({
+  brain,
+  state,
+  settings,
+}: {
+  brain: string;
+  state: string;
+  settings: Settings;
+}): Gate {
+  const saved = new SavedGate(state, settings);
+  const machine = guardedMachine(state, brain, settings);
+  const ask = workerClient(settings);
+  const judge = (call: Call): Verdict => classify(call, { machine, policy: saved.policy });
+  let policyWarning: string | undefined;
+  let proposing: Promise<void> | undefined;
+
+  const refresher = new Refresher(async () => {
+    saved.readFirstUses();
+    const { assets: known, policy: had } = saved.copy;
+    const outbox = [...saved.firstUses].filter(([id]) => !known.some((asset) => asset.id === id));
+    const body = {
+      uses: outbox.map(([operation, at]) => ({ operation, at })),
+      policyId: had === null ? null : sha256Hex(had),
+    };
+    const { policy = had, ...synced } = await ask("/gate/sync", syncedSchema, { body, timeout: 3 * SECOND });
+    saved.replaceCopy({ format: 1, ...synced, policy });
+    proposing ??= proposePolicy({ brain, state, approved: policy, ask })
+      .catch(messageOf)
+      .then((warning) => {
+        [policyWarning, proposing] = [warning, undefined];
+      });
+  });
+
+  async function askOwner(call: Call, verdict: Verdict, { agent }: Asker): Promise<Answer> {
+    const essence = essenceOf(call);
+    if (Buffer.byteLength(JSON.stringify(essence)) > LARGEST_REVIEWED_CALL) {
+      throw new Problem(413, "it is over 512 KB, too large for a person to review. Do it in smaller steps.");
+    }
+    const { operations, reason } = verdict;
+    const body: Check = {
+      ...maskCall(essence),
+      ...(await bindingOf(essence, verdict)),
+      operations,
+      reason: maskSecrets(reason).slice(0, 2000),
+      agent: agent?.slice(0, 200),
+    };
+    const answer = await ask("/gate/check", answerSchema, { body, timeout: 5 * SECOND });
+    if (answer.decision === "deny") return answer;
+    if (!answer.grant)
+      throw new Problem(502, "the Worker named no grant. Ask the person to check its version.");
+    noteUses(saved, verdict, Date.now());
+    return answer;
+  }
+
+  /** Before any denial the copy is refreshed: the owner may just have approved an asset or a policy. */
+  async function checkAfresh(call: Call, asker: Asker): Promise<Answer> {
+    const failure = await refresher.now().then(() => undefined, messageOf);
+    const verdict = judge(call);
+    const local = localAnswer(saved, verdict, Date.now());
+    if (local) return local;
+    if (failure) return denyUnasked(saved, verdict, failure);
+    return askOwner(call, verdict, asker).catch((error: unknown) =>
+      denyUnasked(saved, verdict, messageOf(error)),
+    );
+  }
+
+  return {
+    check(call, asker = {}) {
+      const verdict = judge(call);
+      const used = saved.firstUses.size;
+      const local = localAnswer(saved, verdict, Date.now());
+      if (local && (verdict.operations.length === 0 || verdict.operations.includes("gate.tamper")))
+        return local;
+      const wasIdle = refresher.keepFresh();
+      if (local?.decision !== "allow") return checkAfresh(call, asker);
+      if (wasIdle || saved.firstUses.size > used) refresher.soon();
+      return local;
+    },
+    async state() {
+      await refresher.now().catch(() => {});
+      await proposing;
+      return { phase: saved.copy.phase, policy: saved.copy.policy, assets: allViews(saved, Date.now()) };
+    },
+    status: (id, seconds) =>
+      ask(`/gate/requests/${encodeURIComponent(id)}?wait=${seconds}`, statusSchema, {
+        timeout: (seconds + 10) * SECOND,
+      }),
+    warnings: () => [...deadlineWarnings(saved, Date.now()), ...(policyWarning ? [policyWarning] : [])],
+    close: () => refresher.stop(),
+  };
+}

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { decodeText } from "../../core/brain/text.ts";
+import { sha256Hex } from "../../core/digest.ts";
+import { proposedSchema } from "../../core/gate/protocol.ts";
+import { parsePolicy } from "../../core/policy/policy.ts";
+import { messageOf } from "../../core/problem.ts";
+import { DAY } from "../../core/time.ts";
+import type { Ask } from "../client.ts";
+import { tryGit } from "../git.ts";
+import { readJsonFile, writeJsonFile } from "../state/json-file.ts";
+
+/** The committed version that was last seen, and when to put it up again: null once it is decided. */
+const schema = z.object({ format: z.literal(1), id: z.string(), againAt: z.number().nullable() });
+
+type Proposal = { brain: string; state: string; approved: string | null; ask: Ask };
+
+/** The committed policy.yml: empty if the commit has none, nothing if git cannot tell. */
+async function committedPolicy(brain: string): Promise<string | undefined> {
+  const shown = await tryGit(brain, ["show", "HEAD:./policy.yml"]);
+  if (shown.ok) return decodeText(shown.bytes);
+  const listed = await tryGit(brain, ["ls-tree", "HEAD", "policy.yml"]);
+  return listed.ok && listed.stdout === "" ? "" : undefined;
+}
+
+/**
+ * Puts the committed policy up for review when it changes here, so that a checkout which is merely
+ * behind proposes nothing. Removing the file is a version like any other. Returns a warning, if any.
+ */
+export async function proposePolicy({ brain, state, approved, ask }: Proposal): Promise<string | undefined> {
+  const file = join(state, "gate", "proposal.json");
+  const [content, last] = [await committedPolicy(brain), readJsonFile(file, schema)];
+  if (content === undefined || (content === "" && !last)) return undefined;
+  const id = sha256Hex(content);
+  const isNew = last?.id !== id;
+
+  if (content === (approved ?? "")) {
+    if (isNew || last?.againAt !== null) writeJsonFile(file, { format: 1, id, againAt: null });
+    return undefined;
+  }
+  try {
+    parsePolicy(content);
+    if (isNew || Date.now() >= (last?.againAt ?? Infinity)) {
+      await ask("/gate/policy", proposedSchema, { body: { content } });
+      writeJsonFile(file, { format: 1, id, againAt: Date.now() + 7 * DAY });
+    }
+    return "The committed policy.yml is not the approved one, so it has no effect. The owner decides with `brain review`.";
+  } catch (error) {
+    return `The committed policy.yml has no effect. ${messageOf(error)}`;
+  }
+}

@@ -1,0 +1,57 @@
+import { assetOf, type Env, settingsOf } from "../../durable-objects/env.ts";
+import type { Key } from "../core/access/keys.ts";
+import { isAsset, tierOf } from "../core/classify/operations.ts";
+import { digestOf } from "../core/digest.ts";
+import { type Answer, type AssetView, findStopped, privilegedView } from "../core/gate/answer.ts";
+import { deny } from "../core/gate/denials.ts";
+import { mergedVerdict } from "../core/gate/merge.ts";
+import type { Check } from "../core/gate/protocol.ts";
+import { essenceOf, maskCall } from "../core/gate/reviewed-call.ts";
+import { parsePolicy } from "../core/policy/policy.ts";
+import { refused } from "../core/review/asset.ts";
+import { POLICY } from "../core/review/ids.ts";
+import { maskSecrets } from "../core/secrets/mask.ts";
+
+/** The Worker's answer to a call, from a shim or from an agent that has none. */
+export async function check(env: Env, key: Key, asked: Check): Promise<Answer> {
+  const approved = await assetOf(env, POLICY).approvedPolicy();
+  const verdict = mergedVerdict(asked, approved === null ? undefined : parsePolicy(approved));
+  const { tier, operations } = verdict;
+  const viewOf = async (id: string): Promise<AssetView> =>
+    tierOf(id) === "reversible" ? assetOf(env, id).view() : privilegedView(id);
+  const assets = await Promise.all(operations.filter(isAsset).map(viewOf));
+
+  const allow = async (grant?: string): Promise<Answer> => {
+    const used = assets.map(async (view) =>
+      view.state === "new" ? assetOf(env, view.id).use(Date.now(), `key ${key.id}`) : view,
+    );
+    const reason = grant ? "The owner has approved this call." : verdict.reason;
+    return { decision: "allow", tier, reason, assets: await Promise.all(used), grant };
+  };
+
+  if (operations.includes("gate.tamper")) return deny(verdict, assets, { type: "tamper" }, Date.now());
+  const stopped = findStopped(assets);
+  if (stopped) return deny(verdict, assets, { type: "stopped", asset: stopped }, Date.now());
+  const holder = operations.find((id) => tierOf(id) === "privileged");
+  if (!holder) return allow();
+  if (settingsOf(env).BRAIN_PHASE !== 2) return deny(verdict, assets, { type: "phase-1" }, Date.now());
+
+  const call = essenceOf(asked);
+  const outcome = await assetOf(env, holder).ask({
+    kind: "call",
+    call: maskCall(call),
+    digest: digestOf({ call, reported: asked.digest }),
+    operations,
+    reason: maskSecrets(verdict.reason),
+    boundTo: asked.boundTo,
+    key: key.id,
+    agent: asked.agent,
+  });
+  if (outcome.type === "granted") return allow(outcome.request);
+  return deny(
+    verdict,
+    assets,
+    outcome.type === "done" ? refused("No request was opened.") : outcome,
+    Date.now(),
+  );
+}

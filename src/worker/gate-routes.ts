@@ -1,0 +1,69 @@
+import { assetOf, inboxOf, settingsOf } from "../../durable-objects/env.ts";
+import { KB, readJson } from "../core/access/body.ts";
+import type { AssetView } from "../core/gate/answer.ts";
+import {
+  checkSchema,
+  LARGEST_POLICY,
+  LARGEST_REVIEWED_CALL,
+  proposalSchema,
+  type Synced,
+  statusQuerySchema,
+  syncSchema,
+} from "../core/gate/protocol.ts";
+import { parse } from "../core/parse.ts";
+import { parsePolicy } from "../core/policy/policy.ts";
+import { Problem } from "../core/problem.ts";
+import { isAssetId, POLICY, splitId, tierOfAsset } from "../core/review/ids.ts";
+import { viewOfItem } from "../core/review/items.ts";
+import { SECOND } from "../core/time.ts";
+import { check } from "./check.ts";
+import type { WorkerHandlers } from "./handlers.ts";
+
+export const gateHandlers: WorkerHandlers<
+  "POST /gate/check" | "POST /gate/sync" | "POST /gate/policy" | "GET /gate/requests/:id"
+> = {
+  "POST /gate/check": async ({ req, env, get, json }) => {
+    const asked = parse(checkSchema, await readJson(req.raw, LARGEST_REVIEWED_CALL + 128 * KB), "The call");
+    return json(await check(env, get("key"), asked));
+  },
+
+  "POST /gate/sync": async ({ req, env, get, json }) => {
+    const { uses, policyId } = parse(syncSchema, await readJson(req.raw, 16 * KB), "The report");
+    const reversible = uses.filter(
+      ({ operation }) => isAssetId(operation) && tierOfAsset(operation) === "reversible",
+    );
+    const used = await Promise.all(
+      reversible.map(({ operation, at }) => assetOf(env, operation).use(at, `key ${get("key").id}`)),
+    );
+    const snapshot = await inboxOf(env).snapshot();
+    // An asset's own word counts over the inbox's, which may lag.
+    const assets = new Map<string, AssetView>(
+      [...snapshot.operations.map(viewOfItem), ...used].map((view) => [view.id, view]),
+    );
+    const { BRAIN_PHASE: phase, BRAIN_GRACE_SECONDS: graceSeconds } = settingsOf(env);
+    const policy = snapshot.policyId === policyId ? undefined : await assetOf(env, POLICY).approvedPolicy();
+    return json({ phase, graceSeconds, assets: [...assets.values()], policy } satisfies Synced);
+  },
+
+  "POST /gate/policy": async ({ req, env, get, json }) => {
+    const { content } = parse(proposalSchema, await readJson(req.raw, 4 * LARGEST_POLICY), "The policy");
+    parsePolicy(content);
+    const key = get("key");
+    const outcome = await assetOf(env, POLICY).ask(
+      { kind: "policy", content, key: key.id },
+      key.role === "owner",
+    );
+    if (!("request" in outcome))
+      throw new Problem(409, "The policy could not be put up for review. Try again.");
+    return json({ request: outcome.request, state: outcome.type === "granted" ? "approved" : outcome.type });
+  },
+
+  "GET /gate/requests/:id": async ({ req, env, json }) => {
+    const id = req.param("id") ?? "";
+    const { asset } = splitId(id);
+    const { wait } = parse(statusQuerySchema, req.query(), "The query");
+    const status = isAssetId(asset) ? await assetOf(env, asset).status(id, wait * SECOND) : undefined;
+    if (!status) throw new Problem(404, "There is no such request. Use the id that the denial named.");
+    return json(status);
+  },
+};

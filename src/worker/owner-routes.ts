@@ -1,0 +1,59 @@
+import { inboxOf, settingsOf } from "../../durable-objects/env.ts";
+import { KB, readJson } from "../core/access/body.ts";
+import { parse } from "../core/parse.ts";
+import { Problem } from "../core/problem.ts";
+import { decideSchema, logQuerySchema, pageQuerySchema } from "../core/review/api.ts";
+import { splitId } from "../core/review/ids.ts";
+import { inboxLink, requestLink } from "../core/review/link.ts";
+import type { Settings } from "../core/settings/settings.ts";
+import type { WorkerHandlers } from "./handlers.ts";
+import { decideAll, detailOf } from "./reviews.ts";
+
+const uncached = { "cache-control": "no-store" };
+
+/** The terminal can still decide on a Worker that cannot make links. */
+function canLink({ BRAIN_PUBLIC_URL, BRAIN_LINK_SECRET }: Settings): boolean {
+  return Boolean(BRAIN_PUBLIC_URL && BRAIN_LINK_SECRET);
+}
+
+export const ownerHandlers: WorkerHandlers<
+  "GET /reviews" | "GET /reviews/:id" | "POST /reviews/decide" | "GET /log"
+> = {
+  "GET /reviews": async ({ req, env, json }) => {
+    const settings = settingsOf(env);
+    const lists = await inboxOf(env).lists(parse(pageQuerySchema, req.query(), "The query"));
+    return json(
+      { lists, link: canLink(settings) ? await inboxLink(settings, Date.now()) : null },
+      200,
+      uncached,
+    );
+  },
+
+  "GET /reviews/:id": async ({ req, env, json }) => {
+    const settings = settingsOf(env);
+    const detail = await detailOf(env, req.param("id") ?? "");
+    const { request } = detail;
+    const isOpen = request?.state === "pending" && canLink(settings);
+    const link = isOpen
+      ? await requestLink(settings, { id: request.id, version: request.digest, deadline: request.expiresAt })
+      : null;
+    return json({ ...detail, link }, 200, uncached);
+  },
+
+  "POST /reviews/decide": async ({ req, env, get, json }) => {
+    const { ids, ...decision } = parse(decideSchema, await readJson(req.raw, 64 * KB), "The decision");
+    if (decision.decision === "approve" && ids.length > 1 && ids.some((id) => splitId(id).request)) {
+      throw new Problem(422, "Privileged requests are approved one by one. Name one.");
+    }
+    return json(
+      await decideAll(
+        env,
+        ids.map((id) => ({ id })),
+        { ...decision, by: `key ${get("key").id}` },
+      ),
+    );
+  },
+
+  "GET /log": async ({ req, env, json }) =>
+    json(await inboxOf(env).log(parse(logQuerySchema, req.query(), "The query"))),
+};

@@ -1,0 +1,190 @@
+import type { JSX } from "hono/jsx/jsx-runtime";
+import type { Decided, List } from "../../core/review/api.ts";
+import type { Decision } from "../../core/review/asset.ts";
+import { splitId } from "../../core/review/ids.ts";
+import { type Item, sectionTitles, stateOfItem } from "../../core/review/items.ts";
+import { DAY } from "../../core/time.ts";
+import type { Page } from "./page.tsx";
+import { Badge, Banner, Prose, type Tone, Verbatim } from "./parts.tsx";
+
+export type InboxResult = Decided & { decision: Decision["decision"] };
+
+type Shown = {
+  lists: List[];
+  /** The link to each request's own page. An old inbox link gets none. */
+  links: Map<string, string>;
+  now: number;
+  result?: InboxResult | undefined;
+};
+
+const fieldOf = ({ version, id }: Item): string => `${version}:${id}`;
+
+function toneOf({ section, state, deadline }: Item, now: number): Tone {
+  if (section === "decided") return state === "approved" ? "good" : "bad";
+  if (section !== "assets" || deadline === null || deadline - now > 2 * DAY) return "plain";
+  return now >= deadline ? "bad" : "warn";
+}
+
+function Line({ item, now }: { item: Item; now: number }): JSX.Element {
+  return (
+    <span>
+      {item.asker ? (
+        <code>
+          <Verbatim text={item.title} />
+        </code>
+      ) : (
+        <Verbatim text={item.title} />
+      )}
+      <small>
+        <Badge tone={toneOf(item, now)}>{stateOfItem(item, now)}</Badge>{" "}
+        <Verbatim text={splitId(item.id).asset} />
+        {item.asker && (
+          <>
+            {" "}
+            · <Verbatim text={item.asker} />
+          </>
+        )}
+      </small>
+    </span>
+  );
+}
+
+function Requests({ items, links, now }: { items: Item[] } & Pick<Shown, "links" | "now">): JSX.Element {
+  return (
+    <form method="post">
+      <ul class="rows">
+        {items.map((item) => (
+          <li>
+            <input type="hidden" name="item" value={fieldOf(item)} />
+            <Line item={item} now={now} />
+            {links.has(item.id) && (
+              <a class="button small" href={links.get(item.id)}>
+                Open
+              </a>
+            )}
+          </li>
+        ))}
+      </ul>
+      {links.size === 0 && (
+        <p class="aside">
+          <Prose text="This link is too old to open requests. `brain review` gives a fresh one." />
+        </p>
+      )}
+      {items.length > 1 && (
+        <div class="buttons">
+          <button type="submit" name="decision" value="reject">
+            Reject all {items.length}
+          </button>
+        </div>
+      )}
+    </form>
+  );
+}
+
+function Assets({ items, now }: { items: Item[]; now: number }): JSX.Element {
+  return (
+    <form method="post">
+      <input type="hidden" name="chosen" value="yes" />
+      <ul class="rows">
+        {items.map((item) => (
+          <li>
+            <label class="choice">
+              <input type="checkbox" name="item" value={fieldOf(item)} checked />
+              <Line item={item} now={now} />
+            </label>
+          </li>
+        ))}
+      </ul>
+      <div class="buttons">
+        <button type="submit" name="decision" value="reject">
+          Reject ticked
+        </button>
+        <button type="submit" name="decision" value="approve" class="primary">
+          Approve ticked
+        </button>
+      </div>
+    </form>
+  );
+}
+
+/** What has been decided, each with the button that undoes it. */
+function Settled({ items, now }: { items: Item[]; now: number }): JSX.Element {
+  return (
+    <ul class="rows">
+      {items.map((item) => (
+        <li>
+          <Line item={item} now={now} />
+          <form method="post">
+            <input type="hidden" name="item" value={fieldOf(item)} />
+            <button
+              type="submit"
+              class="small"
+              name="decision"
+              value={item.state === "rejected" ? "approve" : "revoke"}
+            >
+              {item.state === "rejected" ? "Approve" : "Revoke"}
+            </button>
+          </form>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Result({ decision, decided, refused }: InboxResult): JSX.Element {
+  const verb = { approve: "Approved", reject: "Rejected", revoke: "Revoked" }[decision];
+  return (
+    <>
+      {decided.length > 0 && (
+        <Banner tone="good" title={`${verb} ${decided.length}`}>
+          <Verbatim text={decided.join(", ")} />
+        </Banner>
+      )}
+      {refused.map(({ id, why }) => (
+        <Banner tone="warn" title="Left as it was">
+          <Verbatim text={`${id}: ${why}`} />
+        </Banner>
+      ))}
+      {decided.length + refused.length === 0 && (
+        <Banner tone="warn" title="Nothing was ticked, so nothing was decided" />
+      )}
+    </>
+  );
+}
+
+export function inboxPage({ lists, links, now, result }: Shown): Page {
+  const isWhole = lists.length > 1;
+  const isClear =
+    isWhole &&
+    !lists.some(({ section, total }) => total > 0 && (section === "requests" || section === "assets"));
+  const content = (
+    <>
+      <h1>Review inbox</h1>
+      {result && <Result {...result} />}
+      {isClear && <Banner tone="plain" title="Nothing is waiting for you" />}
+      {lists
+        .filter(({ items }) => items.length > 0)
+        .map(({ section, total, items, next }) => (
+          <section class="card" id={section}>
+            <h2>
+              {sectionTitles[section]} <span class="count">{total}</span>
+            </h2>
+            {section === "requests" && <Requests items={items} links={links} now={now} />}
+            {section === "assets" && <Assets items={items} now={now} />}
+            {(section === "grants" || section === "decided") && <Settled items={items} now={now} />}
+            {next && (
+              <a class="more" href={`?${new URLSearchParams({ section, after: next })}`}>
+                Next page
+              </a>
+            )}
+          </section>
+        ))}
+      {!isWhole && (
+        <a class="more" href="?">
+          Back to the whole inbox
+        </a>
+      )}
+    </>
+  );
+  return { title: "Review inbox", content, status: result?.decided.length === 0 ? 409 : 200 };
+}

@@ -1,0 +1,95 @@
+import type { JSX } from "hono/jsx/jsx-runtime";
+import type { Detail } from "../../core/review/api.ts";
+import type { ReviewRequest } from "../../core/review/asset.ts";
+import { titleOfAsset } from "../../core/review/ids.ts";
+import { outcomeOf } from "../../core/review/status.ts";
+import type { GrantKind, Subject } from "../../core/review/subject.ts";
+import { spoken } from "../../core/time.ts";
+import type { Page } from "./page.tsx";
+import { Ago, Banner, History, type Tone } from "./parts.tsx";
+import { SubjectView } from "./subjects.tsx";
+
+const choices: Record<GrantKind, { name: string; meaning: string }> = {
+  once: { name: "Once", meaning: "It runs one time, within the next hour." },
+  standing: {
+    name: "Until I revoke it",
+    meaning: "This exact call, in this folder, as often as it is asked.",
+  },
+};
+
+const tones: Record<ReviewRequest["state"], Tone> = {
+  pending: "warn",
+  approved: "good",
+  rejected: "bad",
+  expired: "plain",
+  superseded: "plain",
+};
+
+function DecisionForm({ grants }: ReviewRequest): JSX.Element {
+  return (
+    <form method="post" class="card">
+      {grants.length > 1 && (
+        <fieldset>
+          <legend>Allow it</legend>
+          {grants.map((kind, index) => (
+            <label class="choice">
+              <input type="radio" name="grant" value={kind} checked={index === 0} />
+              <span>
+                {choices[kind].name}
+                <small>{choices[kind].meaning}</small>
+              </span>
+            </label>
+          ))}
+        </fieldset>
+      )}
+      {/* Reject comes first, so that the Enter key never approves. */}
+      <div class="buttons">
+        <button type="submit" name="decision" value="reject">
+          Reject
+        </button>
+        <button type="submit" name="decision" value="approve" class="primary">
+          {grants.length === 1 && grants[0] === "once" ? "Approve once" : "Approve"}
+        </button>
+      </div>
+    </form>
+  );
+}
+
+type Shown = {
+  detail: Detail;
+  request: ReviewRequest;
+  subject: Subject;
+  now: number;
+  refusal?: string | undefined;
+};
+
+/** A request with its form while it is pending, and with its outcome afterwards. */
+export function requestPage({ detail, request, subject, now, refusal }: Shown): Page {
+  const isPending = request.state === "pending";
+  const content = (
+    <>
+      <p class="eyebrow">
+        Asked <Ago at={request.askedAt} now={now} />
+        {isPending && ` · expires in ${spoken(request.expiresAt - now)}`}
+      </p>
+      <h1>{titleOfAsset(detail.asset)}</h1>
+      {refusal && (
+        <Banner tone="warn" title="This changed nothing">
+          {refusal}
+        </Banner>
+      )}
+      {!isPending && (
+        <Banner
+          tone={tones[request.state]}
+          title={request.state.replace(/^./, (first) => first.toUpperCase())}
+        >
+          {outcomeOf(request, now)}
+        </Banner>
+      )}
+      <SubjectView subject={subject} asker={request.asker} approved={detail.approvedPolicy} />
+      {isPending && <DecisionForm {...request} />}
+      <History asset={detail.asset} entries={detail.history} now={now} />
+    </>
+  );
+  return { title: isPending ? "Approve?" : `Request ${request.state}`, content, status: refusal ? 409 : 200 };
+}

@@ -1,0 +1,156 @@
+import type { JSX } from "hono/jsx/jsx-runtime";
+import { tierOf, titleOf } from "../../core/classify/operations.ts";
+import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
+import type { Subject } from "../../core/review/subject.ts";
+import { Badge, Block, Fact, Prose, Verbatim } from "./parts.tsx";
+
+type Of<Kind> = Extract<Subject, { kind: Kind }>;
+type Props<Kind> = { subject: Of<Kind>; asker: string };
+
+function CallSubject({ subject: { call, operations, reason, boundTo }, asker }: Props<"call">): JSX.Element {
+  const { command, ...others } = call.args;
+  const isShell = call.tool === "Bash" && typeof command === "string";
+  return (
+    <>
+      <section class="card">
+        <h2>What would run</h2>
+        <Block text={isShell ? command : call.tool} />
+        <dl class="stacked">
+          {Object.entries(isShell ? others : call.args).map(([name, value]) => (
+            <Fact name={name}>
+              <Block text={typeof value === "string" ? value : JSON.stringify(value, null, 2)} />
+            </Fact>
+          ))}
+        </dl>
+        <dl>
+          <Fact name="Where">
+            {call.cwd ? (
+              <code>
+                <Verbatim text={call.cwd} />
+              </code>
+            ) : (
+              "not given"
+            )}
+          </Fact>
+          <Fact name="Asked by">
+            <Verbatim text={asker} />
+          </Fact>
+          {boundTo.length > 0 && (
+            <Fact name="Only with">
+              {boundTo.map((bound) => (
+                <p>
+                  <code>
+                    <Verbatim text={bound} />
+                  </code>
+                </p>
+              ))}
+              <small>as they were when it asked</small>
+            </Fact>
+          )}
+        </dl>
+      </section>
+      <section class="card">
+        <h2>Why it needs you</h2>
+        <p>
+          <Prose text={reason} />
+        </p>
+        <ul class="rows">
+          {operations.map((id) => (
+            <li>
+              <span>
+                {titleOf(id)}
+                <small>{id}</small>
+              </span>
+              <Badge tone={tierOf(id) === "privileged" ? "bad" : "plain"}>{tierOf(id)}</Badge>
+            </li>
+          ))}
+        </ul>
+      </section>
+    </>
+  );
+}
+
+function PolicySubject({
+  subject,
+  asker,
+  approved,
+}: Props<"policy"> & { approved: string | null }): JSX.Element {
+  const changes = changesBetween(approved, subject.content);
+  return (
+    <>
+      <section class="card">
+        <h2>Tiers that change</h2>
+        {changes.length === 0 && <p>None, against the policy that is approved now.</p>}
+        <ul class="rows">
+          {changes.map(({ rule, from, to }) => (
+            <li>
+              <span>
+                <code>
+                  <Verbatim text={rule} />
+                </code>
+                <small>now {from}</small>
+              </span>
+              <Badge tone={to === "reversible" ? "warn" : "plain"}>becomes {to}</Badge>
+            </li>
+          ))}
+        </ul>
+        <p class="aside">
+          <Prose text={POLICY_CAUTION} />
+        </p>
+      </section>
+      <section class="card">
+        <h2>The whole of policy.yml</h2>
+        <Block text={subject.content || "(no file)"} />
+        <dl>
+          <Fact name="Sent by">
+            <Verbatim text={asker} />
+          </Fact>
+        </dl>
+      </section>
+    </>
+  );
+}
+
+function DeploySubject({ subject: { repo, commit, target, summary }, asker }: Props<"deploy">): JSX.Element {
+  return (
+    <section class="card">
+      <h2>What would be deployed</h2>
+      <Block text={summary} />
+      <dl>
+        <Fact name="Repository">
+          <Verbatim text={repo} />
+        </Fact>
+        <Fact name="Commit">
+          <code>
+            <Verbatim text={commit} />
+          </code>
+        </Fact>
+        <Fact name="Target">
+          <Verbatim text={target} />
+        </Fact>
+        <Fact name="Asked by">{asker}</Fact>
+      </dl>
+      <p class="aside">A deploy changes what runs. A newer push to the branch voids this request.</p>
+    </section>
+  );
+}
+
+/** What a request asks for, in full. */
+export function SubjectView({
+  subject,
+  asker,
+  approved,
+}: {
+  subject: Subject;
+  asker: string;
+  approved: string | null;
+}): JSX.Element {
+  switch (subject.kind) {
+    case "call":
+      return <CallSubject subject={subject} asker={asker} />;
+    case "policy":
+      return <PolicySubject subject={subject} asker={asker} approved={approved} />;
+    case "deploy":
+      return <DeploySubject subject={subject} asker={asker} />;
+  }
+}

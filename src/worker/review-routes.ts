@@ -1,0 +1,92 @@
+import type { Context } from "hono";
+import { type Env, inboxOf, settingsOf } from "../../durable-objects/env.ts";
+import { KB, readBytes } from "../core/access/body.ts";
+import { parse } from "../core/parse.ts";
+import { Problem } from "../core/problem.ts";
+import { type PageQuery, pageQuerySchema } from "../core/review/api.ts";
+import { parseForm, type ReviewForm } from "../core/review/form.ts";
+import { splitId } from "../core/review/ids.ts";
+import { readLink, requestLink } from "../core/review/link.ts";
+import { DAY } from "../core/time.ts";
+import type { WorkerEnv, WorkerHandlers } from "./handlers.ts";
+import { type InboxResult, inboxPage } from "./pages/inbox.tsx";
+import { type Page, respond } from "./pages/page.tsx";
+import { problemPage } from "./pages/parts.tsx";
+import { requestPage } from "./pages/request.tsx";
+import { decideAll, detailOf, type Target } from "./reviews.ts";
+
+const by = "a signed link";
+
+/** An inbox link outlives any request's, so it leads to privileged requests only in its first day. */
+const OPENS_REQUESTS_FOR = DAY;
+
+async function visitRequest(env: Env, target: Target, form: ReviewForm | undefined): Promise<Page> {
+  if (form?.decision === "revoke")
+    throw new Problem(422, "This link approves or rejects. Revoke a grant in the inbox.");
+  const result = form && (await decideAll(env, [target], { decision: form.decision, grant: form.grant, by }));
+  const detail = await detailOf(env, target.id);
+  const { request, subject } = detail;
+  if (!request || !subject || request.digest !== target.version)
+    throw new Problem(410, "This link is for another version of the request.");
+  return requestPage({ detail, request, subject, now: Date.now(), refusal: result?.refused[0]?.why });
+}
+
+async function decideInInbox(
+  env: Env,
+  madeAt: number,
+  { decision, items, isChosen }: ReviewForm,
+): Promise<InboxResult> {
+  if (decision === "approve" && items.some(({ id }) => splitId(id).request)) {
+    throw new Problem(403, "A privileged request is approved on its own page, never from the inbox.");
+  }
+  // A bare `decision` covers what was waiting when the link was made, and nothing that came later.
+  const [waiting] = isChosen ? [] : await inboxOf(env).lists({ section: "assets" });
+  const targets = waiting?.items.filter(({ since }) => since <= madeAt) ?? items;
+  return { decision, ...(await decideAll(env, targets, { decision, by })) };
+}
+
+async function visitInbox(
+  env: Env,
+  madeAt: number,
+  query: PageQuery,
+  form: ReviewForm | undefined,
+): Promise<Page> {
+  const result = form && (await decideInInbox(env, madeAt, form));
+  const [lists, now] = [await inboxOf(env).lists(query), Date.now()];
+  const links = new Map<string, string>();
+  if (now < madeAt + OPENS_REQUESTS_FOR) {
+    for (const item of lists.find(({ section }) => section === "requests")?.items ?? []) {
+      links.set(item.id, await requestLink(settingsOf(env), item));
+    }
+  }
+  return inboxPage({ lists, links, now, result });
+}
+
+async function readForm(request: Request): Promise<ReviewForm> {
+  const body = new Response(await readBytes(request, 64 * KB), { headers: request.headers });
+  const fields = await body.formData().catch(() => {
+    throw new Problem(415, "Send a form with decision=approve or decision=reject.");
+  });
+  return parseForm(fields);
+}
+
+/** Only a POST carries a form, so a visit by a mail scanner or a link preview decides nothing. */
+async function visit({ req, env }: Context<WorkerEnv>): Promise<Response> {
+  try {
+    const link = await readLink(settingsOf(env), req.param("token") ?? "", Date.now());
+    const form = req.method === "POST" ? await readForm(req.raw) : undefined;
+    if ("request" in link)
+      return respond(await visitRequest(env, { id: link.request, version: link.version }, form));
+    return respond(
+      await visitInbox(env, link.inbox, parse(pageQuerySchema, req.query(), "The address"), form),
+    );
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return req.header("accept")?.includes("text/html") ? respond(problemPage(error)) : error.toResponse();
+  }
+}
+
+export const reviewHandlers: WorkerHandlers<"GET /review/:token" | "POST /review/:token"> = {
+  "GET /review/:token": visit,
+  "POST /review/:token": visit,
+};

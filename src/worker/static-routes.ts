@@ -1,0 +1,17 @@
+import { Problem } from "../core/problem.ts";
+import type { WorkerHandlers } from "./handlers.ts";
+import pagesCss from "./static/pages.css";
+
+const files = new Map([["pages.css", { type: "text/css", content: pagesCss }]]);
+
+export const staticHandlers: WorkerHandlers<"GET /static/:file"> = {
+  "GET /static/:file": ({ req, body }) => {
+    const file = files.get(req.param("file") ?? "");
+    if (!file) throw new Problem(404, "There is no such static file.");
+    return body(file.content, 200, {
+      "content-type": `${file.type}; charset=utf-8`,
+      "cache-control": "public, max-age=600",
+      "x-content-type-options": "nosniff",
+    });
+  },
+};
