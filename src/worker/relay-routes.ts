@@ -1,3 +1,80 @@
+import { settingsOf } from "../../durable-objects/env.ts";
+import { KB, MB, readBytes, readJson } from "../core/access/body.ts";
+import { parse } from "../core/parse.ts";
+import { Problem } from "../core/problem.ts";
+import { readDelivery } from "../core/relay/delivery.ts";
+import { type Overview, retrySchema } from "../core/relay/overview.ts";
+import { type SigningKey, signatureOf, signingKey, verifiedPayload } from "../core/relay/signature.ts";
+import { watchedRepos } from "../core/settings/relay.ts";
+import { required, type Settings } from "../core/settings/settings.ts";
+import { visibleLine } from "../core/visible.ts";
 import type { WorkerHandlers } from "./handlers.ts";
 
-export const relayHandlers: WorkerHandlers<never> = {};
+const LARGEST_DELIVERY = 25 * MB;
+
+const keys = new WeakMap<Settings, SigningKey>();
+
+async function keyOf(settings: Settings): Promise<SigningKey> {
+  const key = keys.get(settings) ?? (await signingKey(required(settings, "GITEA_WEBHOOK_SECRET")));
+  keys.set(settings, key);
+  return key;
+}
+
+/** The relay's repositories; a 503 while a setting that it needs is missing. */
+function reposOf(settings: Settings): string[] {
+  for (const name of ["BRAIN_REPO", "GITEA_URL", "GITEA_TOKEN"] as const) required(settings, name);
+  return watchedRepos(settings);
+}
+
+export const relayHandlers: WorkerHandlers<"POST /webhook" | "GET /runs" | "POST /runs/retry"> = {
+  "POST /webhook": async (context) => {
+    const request = context.req.raw;
+    const { headers } = request;
+    const settings = settingsOf(context.env);
+    const key = await keyOf(settings);
+    const body = await readBytes(request, LARGEST_DELIVERY);
+    const isForm = /^application\/x-www-form-urlencoded/i.test(headers.get("content-type") ?? "");
+    const payload = await verifiedPayload({ body, isForm, signature: signatureOf(headers) }, key);
+
+    const delivery = readDelivery(
+      headers.get("x-gitea-event") ?? headers.get("x-forgejo-event") ?? "",
+      payload,
+    );
+    if (!reposOf(settings).includes(delivery.repo)) {
+      throw new Problem(
+        403,
+        `${visibleLine(delivery.repo)} is neither BRAIN_REPO nor in BRAIN_WATCH_REPOS. Add it there, or remove its hook.`,
+      );
+    }
+    await context.env.REPOSITORY.getByName(delivery.repo).note(delivery.news);
+    return context.json(delivery.news ? { noted: delivery.news.ref } : { ignored: delivery.ignored }, 202);
+  },
+
+  "GET /runs": async (context) => {
+    const repos = reposOf(settingsOf(context.env));
+    const parts = await Promise.all(
+      repos.map((repo): Promise<Overview> => context.env.REPOSITORY.getByName(repo).overview(repo)),
+    );
+    return context.json<Overview>({
+      repositories: parts.flatMap(({ repositories }) => repositories),
+      runs: parts.flatMap(({ runs }) => runs).sort((a, b) => b.createdAt.localeCompare(a.createdAt)),
+    });
+  },
+
+  "POST /runs/retry": async (context) => {
+    const { id } = parse(retrySchema, await readJson(context.req.raw, KB), "The retry");
+    const repos = reposOf(settingsOf(context.env));
+    const retried = (
+      await Promise.all(
+        repos.map((repo): Promise<string[]> => context.env.REPOSITORY.getByName(repo).retry(id)),
+      )
+    ).flat();
+    if (id !== undefined && retried.length === 0) {
+      throw new Problem(
+        404,
+        `No parked run or failed review is named ${visibleLine(id)}. \`brain runs\` lists them; a deployment is never repeated.`,
+      );
+    }
+    return context.json({ retried });
+  },
+};

@@ -1,21 +1,19 @@
-import * as z from "zod";
 import { required, type Settings } from "../../core/settings/settings.ts";
+import { SECOND } from "../../core/time.ts";
+import { Gitea } from "../../services/gitea/client.ts";
+import { clientOf } from "../../shim/client.ts";
+import { comesTrue, removeHooks, watchOf } from "../relay/hooks.ts";
 
+const PATIENCE = 20 * SECOND;
+
+/** Points the local Gitea at the Worker, whose port may not be the last start's. */
 export async function installWebhook(settings: Settings): Promise<void> {
-  const hooks = `${settings.GITEA_URL}/api/v1/repos/${settings.BRAIN_REPO}/hooks`;
-  const headers = { authorization: `token ${settings.GITEA_TOKEN}`, "content-type": "application/json" };
-  const old = z.array(z.object({ id: z.number() })).parse(await (await fetch(hooks, { headers })).json());
-  for (const { id } of old) await fetch(`${hooks}/${id}`, { method: "DELETE", headers });
-  const config = {
-    url: `${settings.BRAIN_WORKER_URL}/webhook`,
-    content_type: "json",
-    secret: required(settings, "GITEA_WEBHOOK_SECRET"),
-  };
-  const body = JSON.stringify({
-    type: "gitea",
-    active: true,
-    events: ["push", "pull_request", "delete"],
-    config,
-  });
-  await fetch(hooks, { method: "POST", headers, body });
+  const [repo, url] = [required(settings, "BRAIN_REPO"), required(settings, "BRAIN_WORKER_URL")];
+  const gitea = Gitea.of(settings, repo);
+  const worker = clientOf({ name: "Worker", url, key: settings.BRAIN_OWNER_KEY });
+  // The relay reviews what comes after its first look, so that look waits until Gitea has taken in the first push.
+  await comesTrue(PATIENCE, async () => !(await gitea.about()).isEmpty);
+  await comesTrue(PATIENCE, async () => (await watchOf(worker, repo))?.syncedAt !== undefined);
+  await removeHooks(gitea, (hook) => /^http:\/\/127\.0\.0\.1:\d+\/webhook$/.test(hook));
+  await gitea.addHook(`${url}/webhook`, required(settings, "GITEA_WEBHOOK_SECRET"));
 }

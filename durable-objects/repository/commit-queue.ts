@@ -1,0 +1,148 @@
+import { messageOf } from "../../src/core/problem.ts";
+import { BRANCH_PREFIX } from "../../src/core/relay/change.ts";
+import {
+  type CommitJob,
+  type CommitState,
+  isWritten,
+  reconcile,
+  type Settled,
+} from "../../src/core/relay/commit.ts";
+import { backOff, DAY, SECOND } from "../../src/core/time.ts";
+import { hasAnswered, or } from "../../src/services/gitea/http.ts";
+import { log } from "../../src/services/log.ts";
+import { OutOfBudget } from "./budget.ts";
+import type { Context } from "./context.ts";
+import { Own } from "./own.ts";
+import type { Task } from "./pump.ts";
+
+/** Gitea answers an empty 500 when another push wins the race for a branch, so a few of those are normal. */
+const MOST_STRIKES = 12;
+const KEPT_SETTLED = 30 * DAY;
+
+/** `posts` counts the times that the commit was sent; after the first, it may have landed unseen. */
+type Row = {
+  key: string;
+  job: string;
+  posts: number;
+  strikes: number;
+  failures: number;
+  due_at: number;
+  trouble: string | null;
+};
+
+/** Stores a job, unless its key is known, and says how it stands. */
+export function enqueue(storage: DurableObjectStorage, job: CommitJob): CommitState {
+  const [row] = storage.sql.exec<{ settled: string | null }>(
+    "SELECT settled FROM commits WHERE key = ?",
+    job.key,
+  );
+  if (row?.settled) return JSON.parse(row.settled);
+  if (!row) {
+    storage.transactionSync(() => {
+      storage.sql.exec(
+        "INSERT INTO commits (key, job, due_at) VALUES (?, ?, ?)",
+        job.key,
+        JSON.stringify(job),
+        Date.now(),
+      );
+      if (job.isOwn) new Own(storage.sql).addFiles(job);
+    });
+  }
+  return { state: "queued" };
+}
+
+export function queuedCommits(sql: SqlStorage): { count: number; trouble: string | null } {
+  return sql
+    .exec<{ count: number; trouble: string | null }>(
+      "SELECT count(*) AS count, max(trouble) AS trouble FROM commits WHERE settled IS NULL",
+    )
+    .one();
+}
+
+export function forgetSettled(sql: SqlStorage, now: number): void {
+  sql.exec("DELETE FROM commits WHERE settled IS NOT NULL AND due_at < ?", now - KEPT_SETTLED);
+}
+
+/** The oldest job. While it is in doubt, a branch's head may be a commit of ours that we do not know yet. */
+export function commitTask(context: Context): (Task & { isInDoubt: boolean }) | undefined {
+  const [row] = context.storage.sql.exec<Row>(
+    "SELECT * FROM commits WHERE settled IS NULL ORDER BY rowid LIMIT 1",
+  );
+  return (
+    row && {
+      lane: "branches",
+      id: "commit",
+      dueAt: row.due_at,
+      isInDoubt: row.posts > 0,
+      work: () => work(context, row),
+    }
+  );
+}
+
+async function work(context: Context, row: Row): Promise<void> {
+  const job: CommitJob = JSON.parse(row.job);
+  const settled = await attempt(context, row, job).catch((error: unknown) => postpone(context, row, error));
+  if (!settled) return;
+  const update = "UPDATE commits SET job = NULL, settled = ?, due_at = ? WHERE key = ?";
+  context.storage.sql.exec(update, JSON.stringify(settled), Date.now(), row.key);
+  if (job.wakes) await context.wake(job.wakes);
+}
+
+function postpone({ storage }: Context, row: Row, error: unknown): Settled | undefined {
+  if (error instanceof OutOfBudget) throw error;
+  const reason = messageOf(error);
+  if (hasAnswered(error, 401, 403, 413, 423)) return { state: "refused", reason };
+  log("commit.postponed", { key: row.key, cause: reason });
+  const dueAt = Date.now() + (row.failures === 0 ? 0 : backOff(row.failures, 30 * SECOND));
+  storage.sql.exec(
+    "UPDATE commits SET failures = failures + 1, due_at = ?, trouble = ? WHERE key = ?",
+    dueAt,
+    reason,
+    row.key,
+  );
+  return undefined;
+}
+
+async function attempt(context: Context, row: Row, job: CommitJob): Promise<Settled> {
+  const { gitea, reader, own, storage, budget } = context;
+  let { writes } = job;
+  let isNew = false;
+  // Writing what is there already would make an empty commit.
+  if (row.posts > 0 || writes.some((write) => isWritten(write, write.replaces))) {
+    const heads = await gitea.heads().catch(or(new Map<string, string>(), 404));
+    const head = heads.get(BRANCH_PREFIX + job.branch);
+    isNew = head === undefined && heads.size > 0;
+    const start = isNew ? heads.get(BRANCH_PREFIX + (await gitea.about()).defaultBranch) : head;
+    const left = reconcile(job, await reader.tree(start ?? null));
+    if ("conflict" in left) return { state: "conflict", path: left.conflict };
+    if (start && left.writes.length === 0)
+      return { state: "done", commit: await landedAs(context, job, start) };
+    if (row.strikes >= MOST_STRIKES)
+      return { state: "refused", reason: row.trouble ?? "Gitea keeps failing." };
+    writes = left.writes;
+  }
+
+  if (budget.isSpent) throw new OutOfBudget();
+  storage.sql.exec("UPDATE commits SET posts = posts + 1 WHERE key = ?", row.key);
+  try {
+    const { id, parent } = await gitea.commit({ branch: job.branch, isNew }, job.message, writes);
+    if (job.isOwn) own.addCommit(id, parent);
+    return { state: "done", commit: id };
+  } catch (error) {
+    if (hasAnswered(error, 400, 404, 409, 422, 500)) {
+      storage.sql.exec("UPDATE commits SET strikes = strikes + 1 WHERE key = ?", row.key);
+    }
+    throw error;
+  }
+}
+
+/** Finds the commit whose answer was lost. It is taken for the relay's own only if it holds nothing else. */
+async function landedAs({ gitea, reader, own }: Context, job: CommitJob, head: string): Promise<string> {
+  const paths = job.writes.map(({ path }) => path);
+  const [commit] = (await reader.commits(head, { path: paths[0] })).items;
+  if (commit && job.isOwn && commit.parents.length <= 1) {
+    const changed = await gitea.pathsOf(commit.id);
+    if (changed.every((path) => paths.includes(path))) own.addCommit(commit.id, commit.parents[0]);
+  }
+  return commit?.id ?? head;
+}

@@ -1,0 +1,46 @@
+import type { CommitJob } from "../../src/core/relay/commit.ts";
+import { contentIds, type FileChange } from "../../src/core/relay/tree.ts";
+
+/** The relay's own claims and reports, known by path and content id. Anyone can forge an author or a message. */
+export class Own {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  addFiles({ writes }: CommitJob): void {
+    for (const { path, content } of writes) {
+      for (const id of content === null ? [] : contentIds(content)) {
+        this.#sql.exec("INSERT OR IGNORE INTO own_files VALUES (?, ?)", path, id);
+      }
+    }
+  }
+
+  addCommit(id: string, parent: string | undefined): void {
+    this.#sql.exec("INSERT OR IGNORE INTO own_commits VALUES (?, ?)", id, parent ?? null);
+  }
+
+  hasFile({ path, after }: FileChange): boolean {
+    if (after?.mode !== "100644") return false;
+    return (
+      this.#sql.exec("SELECT 1 FROM own_files WHERE path = ? AND id = ?", path, after.id).toArray().length > 0
+    );
+  }
+
+  hasCommit(id: string): boolean {
+    return this.#sql.exec("SELECT 1 FROM own_commits WHERE id = ?", id).toArray().length > 0;
+  }
+
+  /** A head without the relay's commits on top of it: the commit that someone pushed. */
+  peel(head: string): string {
+    for (let commit = head; ; ) {
+      const [row] = this.#sql.exec<{ parent: string | null }>(
+        "SELECT parent FROM own_commits WHERE id = ?",
+        commit,
+      );
+      if (!row?.parent) return commit;
+      commit = row.parent;
+    }
+  }
+}

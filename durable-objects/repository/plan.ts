@@ -1,0 +1,122 @@
+import { describeFault } from "../../src/core/brain/yaml.ts";
+import { messageOf } from "../../src/core/problem.ts";
+import { BRANCH_PREFIX, type Change, forkPoint } from "../../src/core/relay/change.ts";
+import { CONFIG_PATH, type RelayConfig, type Route } from "../../src/core/relay/config.ts";
+import { filesFor, followsRef } from "../../src/core/relay/routing.ts";
+import { type Run, runName } from "../../src/core/relay/run.ts";
+import { backOff, MINUTE } from "../../src/core/time.ts";
+import { Gitea } from "../../src/services/gitea/client.ts";
+import { or } from "../../src/services/gitea/http.ts";
+import { log } from "../../src/services/log.ts";
+import { OutOfBudget } from "./budget.ts";
+import type { Context } from "./context.ts";
+import { deployTargetOf } from "./deploy.ts";
+import type { Task } from "./pump.ts";
+import { Reader } from "./reader.ts";
+import { configAt, differenceOf } from "./scene.ts";
+import { syncStateOf } from "./sync.ts";
+
+type Row = {
+  ref: string;
+  head: string;
+  last: string | null;
+  target: string | null;
+  failures: number;
+  due_at: number;
+};
+
+/** Turns a ref that has moved into runs. */
+export function planTask(context: Context): Task | undefined {
+  const { sql } = context.storage;
+  const [row] = sql.exec<Row>("SELECT * FROM refs WHERE last IS NOT head ORDER BY due_at LIMIT 1");
+  if (!row) return undefined;
+  const work = (): Promise<void> =>
+    plan(context, row).catch((error: unknown) => {
+      if (error instanceof OutOfBudget) throw error;
+      log("plan.failed", { repo: context.repo, ref: row.ref, cause: messageOf(error) });
+      const dueAt = Date.now() + backOff(row.failures + 1, MINUTE);
+      sql.exec(
+        "UPDATE refs SET failures = failures + 1, due_at = ?, trouble = ? WHERE ref = ?",
+        dueAt,
+        messageOf(error),
+        row.ref,
+      );
+    });
+  return { lane: "branches", id: "plan", dueAt: row.due_at, work };
+}
+
+async function changeOf(
+  { storage, reader, repo }: Context,
+  { ref, head, last, target }: Row,
+  defaultRef: string,
+): Promise<Change> {
+  // A pull request is always reviewed whole: its one comment must not lose the findings of earlier commits.
+  // After a force push, the last commit may have been collected as garbage.
+  const since = target || !last ? null : await reader.tree(last).then(() => last, or(null, 400));
+  if (ref === defaultRef) return { repo, ref, head, base: since, trusted: since };
+
+  const [main] = storage.sql.exec<{ head: string }>("SELECT head FROM refs WHERE ref = ?", defaultRef);
+  const trusted = main?.head ?? null;
+  const from = target ?? trusted;
+  const base = since ?? (from && (await forkPoint(head, from, (a, not) => reader.allCommits(a, { not }))));
+  return { repo, ref, head, base, trusted };
+}
+
+/** Where claims and reports go is for the brain's own brain.yml to say, whichever repository changed. */
+async function resultsBranch(context: Context, config: RelayConfig, defaultBranch: string): Promise<string> {
+  if (context.repo === context.brain) return config.results_branch ?? defaultBranch;
+  const brain = Gitea.of(context.settings, context.brain, context.budget.spend);
+  const about = await brain.about();
+  const head = about.isEmpty ? undefined : (await brain.heads()).get(BRANCH_PREFIX + about.defaultBranch);
+  const brains = await configAt(new Reader(context.storage.sql, brain), head ?? null);
+  return brains.config.results_branch ?? about.defaultBranch;
+}
+
+async function plan(context: Context, row: Row): Promise<void> {
+  const { storage, runs, reader } = context;
+  const { defaultBranch = "" } = syncStateOf(storage);
+  const isDefault = row.ref === BRANCH_PREFIX + defaultBranch;
+  const change = await changeOf(context, row, BRANCH_PREFIX + defaultBranch);
+  const difference = await differenceOf(context, change);
+  const { config, fault } = await configAt(reader, change.trusted);
+
+  const routes: Route[] = [];
+  for (const route of config.routes.filter((route) => followsRef(route, row.ref))) {
+    const isDeploy = route.agent === "deploy";
+    if (isDeploy && !(isDefault && deployTargetOf(context))) continue;
+    // An empty commit is a common way to ask for a deployment.
+    const takesAnyPush = isDeploy && !route.paths && !route.zone;
+    if (takesAnyPush || (await filesFor(route, difference)).length > 0) routes.push(route);
+  }
+  const branch = routes.length > 0 ? await resultsBranch(context, config, defaultBranch) : "";
+  const notes = fault
+    ? [`The default routes were used, because of ${describeFault(CONFIG_PATH, fault)}`]
+    : [];
+
+  const now = Date.now();
+  storage.transactionSync(() => {
+    for (const route of routes) {
+      const id = runs.freeId(runName(change, route, context.brain));
+      const progress: Run["progress"] = { step: route.agent === "deploy" ? "approval" : "claim" };
+      runs.save(
+        {
+          id,
+          change,
+          route,
+          notes,
+          branch,
+          createdAt: now,
+          openedAt: now,
+          attempt: 1,
+          progress,
+          strikes: 0,
+          isParked: false,
+        },
+        now,
+      );
+    }
+    storage.sql.exec("UPDATE refs SET last = head, failures = 0, trouble = NULL WHERE ref = ?", row.ref);
+    // A deployment that waits for approval of an older head is void now.
+    if (isDefault) runs.wake();
+  });
+}

@@ -1,0 +1,84 @@
+import { messageOf } from "../../src/core/problem.ts";
+import { pullOf } from "../../src/core/relay/change.ts";
+import { renderComment } from "../../src/core/relay/report.ts";
+import {
+  type Outcome,
+  type Result,
+  type Run,
+  reportPathOf,
+  type Verdict,
+  verdictOf,
+} from "../../src/core/relay/run.ts";
+import { maskSecrets } from "../../src/core/secrets/mask.ts";
+import { visibleLine } from "../../src/core/visible.ts";
+import type { Status } from "../../src/services/gitea/client.ts";
+import { hasAnswered, or } from "../../src/services/gitea/http.ts";
+import type { Context } from "./context.ts";
+import type { Step } from "./step.ts";
+import { syncStateOf } from "./sync.ts";
+
+const MOST_TRIES = 5;
+
+const states: Partial<Record<Result, Status["state"]>> = {
+  passed: "success",
+  deployed: "success",
+  findings: "failure",
+};
+
+function reportUrlOf({ storage, brain }: Context, run: Run): string {
+  const site = syncStateOf(storage).webUrl?.replace(/(?:\/[^/]+){2}$/, "");
+  return `${site}/${brain}/src/branch/${encodeURI(run.branch)}/${reportPathOf(run)}`;
+}
+
+export function verdictFor(context: Context, run: Run, outcome: Outcome): Verdict {
+  const { result, summary } = verdictOf(outcome);
+  const comment = pullOf(run.change.ref) ? renderComment(run, outcome, reportUrlOf(context, run)) : undefined;
+  return { result, summary: visibleLine(maskSecrets(summary), 400), comment };
+}
+
+/** One comment a pull request, for all of its routes. Its marker is stored first, so that it is found after a crash. */
+async function updateComment({ storage, gitea, runs }: Context, pull: number, ref: string): Promise<void> {
+  const { sql } = storage;
+  const [known] = sql.exec<{ marker: string; id: number | null }>(
+    "SELECT marker, id FROM comments WHERE pull = ?",
+    pull,
+  );
+  const parts = runs
+    .latestOf(ref)
+    .flatMap(({ progress }) => ("verdict" in progress && progress.verdict.comment) || []);
+  // Only runs of an older head have ended so far.
+  if (parts.length === 0) return;
+  const bodyWith = (marker: string): string => [marker, ...parts].join("\n\n");
+
+  if (known) {
+    const id = known.id ?? (await gitea.comments(pull)).find(({ body }) => body.startsWith(known.marker))?.id;
+    sql.exec("UPDATE comments SET id = ? WHERE pull = ?", id ?? null, pull);
+    if (id && (await gitea.editComment(id, bodyWith(known.marker)).then(() => true, or(false, 404)))) return;
+  }
+  // A comment that was deleted gets a new marker: the old one is public, and anyone may have copied it.
+  const marker = `<!-- brain-relay ${crypto.randomUUID()} -->`;
+  sql.exec("REPLACE INTO comments VALUES (?, ?, NULL)", pull, marker);
+  const id = await gitea.addComment(pull, bodyWith(marker));
+  sql.exec("UPDATE comments SET id = ? WHERE pull = ?", id, pull);
+}
+
+/** The commit status and the comment. The report is committed by now, so a refusal here does not fail the run. */
+export const publish: Step<"publish"> = async (context, run, { verdict }) => {
+  const next = { step: "done", verdict } as const;
+  if (run.strikes >= MOST_TRIES) return { next, trouble: run.trouble };
+  const { ref, head } = run.change;
+  const pull = pullOf(ref);
+  try {
+    await context.gitea.setStatus(head, {
+      state: states[verdict.result] ?? "error",
+      context: `brain-relay/${run.route.name}${pull ? " (pull request)" : ""}`,
+      description: visibleLine(verdict.summary, 200),
+      target_url: reportUrlOf(context, run),
+    });
+    if (pull) await updateComment(context, pull, ref);
+    return { next };
+  } catch (error) {
+    if (hasAnswered(error, 403, 423)) return { next, trouble: messageOf(error) };
+    throw error;
+  }
+};

@@ -1,0 +1,126 @@
+import type { Snapshot } from "../../src/core/audit/snapshot.ts";
+import { Problem } from "../../src/core/problem.ts";
+import type { Commit } from "../../src/core/relay/change.ts";
+import type { Tree } from "../../src/core/relay/tree.ts";
+import { FILES_AT_ONCE, type Gitea, type Page } from "../../src/services/gitea/client.ts";
+
+const MOST_ENTRIES = 100_000;
+const MOST_COMMITS = 5000;
+const REQUESTS_AT_ONCE = 3;
+
+function chunks<Item>(items: Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) =>
+    items.slice(at * size, (at + 1) * size),
+  );
+}
+
+/** A few at a time. When one fails the others still finish, so that what they read is kept. */
+async function eachOf<Item>(items: Item[], work: (item: Item) => Promise<void>): Promise<void> {
+  for (const some of chunks(items, REQUESTS_AT_ONCE)) {
+    const failed = (await Promise.allSettled(some.map(work))).find((result) => result.status === "rejected");
+    if (failed) throw failed.reason;
+  }
+}
+
+/**
+ * Reads what a commit id fixes for ever, and keeps each answer. That is what makes a step resumable:
+ * one that is cut short starts again from its beginning, and asks Gitea only for what is missing.
+ */
+export class Reader {
+  readonly #sql: SqlStorage;
+  readonly #gitea: Gitea;
+  #hasBatches = true;
+
+  constructor(sql: SqlStorage, gitea: Gitea) {
+    this.#sql = sql;
+    this.#gitea = gitea;
+  }
+
+  static forget(sql: SqlStorage, olderThan: number): void {
+    sql.exec("DELETE FROM reads WHERE at < ?", olderThan);
+  }
+
+  async #kept<Value>(parts: unknown[], ask: () => Promise<Value>): Promise<Value> {
+    const key = JSON.stringify(parts);
+    const [row] = this.#sql.exec<{ json: string }>("SELECT json FROM reads WHERE key = ?", key);
+    if (row) return JSON.parse(row.json);
+    const value = await ask();
+    this.#sql.exec(
+      "REPLACE INTO reads (key, at, json) VALUES (?, ?, ?)",
+      key,
+      Date.now(),
+      JSON.stringify(value),
+    );
+    return value;
+  }
+
+  /** Null stands for the time before the first commit. */
+  async tree(commit: string | null): Promise<Tree> {
+    const tree: Tree = new Map();
+    for (let page = 1; commit; page++) {
+      const { entries, isLast } = await this.#kept(["tree", commit, page], () =>
+        this.#gitea.treePage(commit, page),
+      );
+      for (const [path, entry] of entries) tree.set(path, entry);
+      if (tree.size > MOST_ENTRIES)
+        throw new Problem(413, `The repository has more than ${MOST_ENTRIES} files, the relay's limit.`);
+      if (isLast) break;
+    }
+    return tree;
+  }
+
+  async snapshot(commit: string | null): Promise<Snapshot> {
+    const tree = await this.tree(commit);
+    return { tree, read: async (paths) => (commit ? this.#read(commit, tree, paths) : new Map()) };
+  }
+
+  commits(head: string, filter: { not?: string; path?: string }, page = 1): Promise<Page<Commit>> {
+    return this.#kept(["commits", head, filter, page], () => this.#gitea.commits(head, filter, page));
+  }
+
+  async allCommits(head: string, filter: { not?: string; path?: string }): Promise<Commit[]> {
+    const all: Commit[] = [];
+    for (let page = 1; ; page++) {
+      const { items, total } = await this.commits(head, filter, page);
+      all.push(...items);
+      if (items.length === 0 || all.length >= Math.min(total, MOST_COMMITS)) return all;
+    }
+  }
+
+  async #read(commit: string, tree: Tree, paths: string[]): Promise<Map<string, Uint8Array>> {
+    const blobs = new Map<string, Uint8Array>();
+    const missing = new Map<string, string>();
+    for (const path of paths) {
+      const id = tree.get(path)?.id;
+      if (id === undefined || blobs.has(id)) continue;
+      const [row] = this.#sql.exec<{ bytes: ArrayBuffer }>("SELECT bytes FROM reads WHERE key = ?", id);
+      if (row) blobs.set(id, new Uint8Array(row.bytes));
+      else missing.set(id, path);
+    }
+    const keep = (id: string, bytes: Uint8Array): void => {
+      this.#sql.exec("REPLACE INTO reads (key, at, bytes) VALUES (?, ?, ?)", id, Date.now(), bytes);
+      blobs.set(id, bytes);
+    };
+
+    await eachOf(chunks([...missing], FILES_AT_ONCE), async (some) => {
+      if (some.length > 1 && this.#hasBatches) {
+        const found = await this.#gitea.blobsAt(
+          commit,
+          some.map(([, path]) => path),
+        );
+        this.#hasBatches = found !== undefined;
+        for (const [id, bytes] of found ?? []) keep(id, bytes);
+      }
+      // A batch goes by path, so it misses a name that is not UTF-8; it also stops at a total size.
+      for (const [id] of some) {
+        if (!blobs.has(id)) keep(id, await this.#gitea.blob(id));
+      }
+    });
+    const read = new Map<string, Uint8Array>();
+    for (const path of paths) {
+      const bytes = blobs.get(tree.get(path)?.id ?? "");
+      if (bytes) read.set(path, bytes);
+    }
+    return read;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Run } from "../../src/core/relay/run.ts";
+
+const KEPT_RUNS = 1000;
+
+/** An object's runs. */
+export class RunStore {
+  readonly #sql: SqlStorage;
+  /** Counts wake-ups, so that a step can tell whether one came while it ran. */
+  wakeUps = 0;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  #select(rest: string, ...values: (string | number)[]): Run[] {
+    const rows = this.#sql.exec<{ run: string }>(`SELECT run FROM runs ${rest}`, ...values).toArray();
+    return rows.map(({ run }) => JSON.parse(run));
+  }
+
+  get(id: string): Run | undefined {
+    return this.#select("WHERE id = ?", id)[0];
+  }
+
+  /** `name`, or `name-2` where the same head came by another branch before. */
+  freeId(name: string): string {
+    for (let number = 1; ; number++) {
+      const id = number === 1 ? name : `${name}-${number}`;
+      if (!this.get(id)) return id;
+    }
+  }
+
+  save(run: Run, dueAt: number, isWaiting = false): void {
+    const isDone = run.progress.step === "done";
+    this.#sql.exec(
+      `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+       SET step = excluded.step, is_waiting = excluded.is_waiting, due_at = excluded.due_at, run = excluded.run`,
+      ...[
+        run.id,
+        run.change.ref,
+        run.progress.step,
+        Number(isWaiting),
+        isDone || run.isParked ? null : dueAt,
+        JSON.stringify(run),
+      ],
+    );
+  }
+
+  /** Makes every run that waits for a commit or a person look again. */
+  wake(): void {
+    this.wakeUps++;
+    this.#sql.exec("UPDATE runs SET due_at = ? WHERE due_at IS NOT NULL AND is_waiting", Date.now());
+  }
+
+  scheduled(): { id: string; step: string; dueAt: number }[] {
+    const query = "SELECT id, step, due_at AS dueAt FROM runs WHERE due_at IS NOT NULL";
+    return this.#sql.exec<{ id: string; step: string; dueAt: number }>(query).toArray();
+  }
+
+  unfinished(): Run[] {
+    return this.#select("WHERE step != 'done' ORDER BY rowid DESC");
+  }
+
+  latestDone(count: number): Run[] {
+    return this.#select("WHERE step = 'done' ORDER BY rowid DESC LIMIT ?", count);
+  }
+
+  /** The runs of a ref's latest change, in the order of their routes. */
+  latestOf(ref: string): Run[] {
+    const runs = this.#select("WHERE ref = ? ORDER BY rowid DESC LIMIT 50", ref);
+    return runs.filter(({ createdAt }) => createdAt === runs[0]?.createdAt).reverse();
+  }
+
+  forgetOld(): void {
+    this.#sql.exec(
+      "DELETE FROM runs WHERE step = 'done' AND rowid <= (SELECT max(rowid) FROM runs) - ?",
+      KEPT_RUNS,
+    );
+  }
+}

@@ -1,0 +1,137 @@
+import { messageOf } from "../../src/core/problem.ts";
+import { BRANCH_PREFIX, pullOf, pullRef } from "../../src/core/relay/change.ts";
+import type { News } from "../../src/core/relay/delivery.ts";
+import { backOff, SECOND } from "../../src/core/time.ts";
+import type { Pull } from "../../src/services/gitea/shapes.ts";
+import { log } from "../../src/services/log.ts";
+import { OutOfBudget } from "./budget.ts";
+import type { Context } from "./context.ts";
+import type { Task } from "./pump.ts";
+
+/** A burst of deliveries is answered by one look at the branches, not by one each. */
+const SYNC_GAP = 250;
+const MOST_PULL_PAGES = 10;
+const MOST_NOTED_PULLS = 10;
+
+export type SyncState = {
+  defaultBranch?: string;
+  webUrl?: string;
+  syncedAt?: number;
+  polledAt: number;
+  notBefore: number;
+  failures: number;
+  trouble?: string;
+  /** Of the deliveries that syncs have dealt with; the others are still in `news`. */
+  deliveries: number;
+  deliveredAt?: number;
+};
+
+type NewsRow = News & { count: number; at: number };
+
+export function syncStateOf({ kv }: DurableObjectStorage): SyncState {
+  return kv.get<SyncState>("sync") ?? { polledAt: 0, notBefore: 0, failures: 0, deliveries: 0 };
+}
+
+/** Stores a delivery, in one write. One that starts nothing is stored under the empty ref: it proves the hook. */
+export function noteDelivery(
+  { sql }: DurableObjectStorage,
+  { ref, before }: News = { ref: "", before: null },
+): void {
+  const upsert =
+    "INSERT INTO news (ref, before, at) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + 1, at = excluded.at";
+  sql.exec(upsert, ref, before, Date.now());
+}
+
+/** Asks Gitea where the branches and pull requests are: after a delivery, and now and then in case one was lost. */
+export function syncTask(context: Context): Task {
+  const state = syncStateOf(context.storage);
+  const hasNews = context.storage.sql.exec("SELECT 1 FROM news LIMIT 1").toArray().length > 0;
+  const pollAt = state.polledAt + context.settings.BRAIN_POLL_SECONDS * SECOND;
+  const work = (): Promise<void> =>
+    sync(context, state, pollAt <= Date.now()).catch((error: unknown) => {
+      if (error instanceof OutOfBudget) throw error;
+      const [failures, trouble] = [state.failures + 1, messageOf(error)];
+      if (trouble !== state.trouble) log("sync.failed", { repo: context.repo, cause: trouble });
+      context.storage.kv.put("sync", {
+        ...state,
+        failures,
+        trouble,
+        notBefore: Date.now() + backOff(failures, 30 * SECOND),
+      });
+    });
+  return { lane: "branches", id: "sync", dueAt: Math.max(state.notBefore, hasNews ? 0 : pollAt), work };
+}
+
+async function pullsOf({ gitea }: Context, noted: number[], isPoll: boolean): Promise<Pull[]> {
+  const pulls: Pull[] = [];
+  for (let page = 1; isPoll && page <= MOST_PULL_PAGES; page++) {
+    const { items, total } = await gitea.openPulls(page);
+    pulls.push(...items);
+    if (items.length === 0 || pulls.length >= total) break;
+  }
+  for (const number of noted) {
+    const pull = await gitea.pull(number);
+    if (pull) pulls.push(pull);
+  }
+  return pulls.filter(({ isOpen }) => isOpen);
+}
+
+async function sync(context: Context, state: SyncState, isPoll: boolean): Promise<void> {
+  const { storage, gitea, own } = context;
+  const all = storage.sql.exec<NewsRow>("SELECT * FROM news ORDER BY at").toArray();
+  const pullNews = all.filter(({ ref }) => pullOf(ref)).slice(0, MOST_NOTED_PULLS);
+  const news = [...all.filter(({ ref }) => !pullOf(ref)), ...pullNews];
+
+  const { defaultBranch, isEmpty, webUrl } = await gitea.about();
+  const heads = isEmpty ? new Map<string, string>() : await gitea.heads();
+  const pulls = await pullsOf(
+    context,
+    pullNews.flatMap(({ ref }) => pullOf(ref) ?? []),
+    isPoll,
+  );
+
+  const now = Date.now();
+  // What is there at the first look is not reviewed, unless a delivery names it.
+  const isFirst = state.syncedAt === undefined;
+  const see = (ref: string, head: string, target: string | null): void => {
+    storage.sql.exec(
+      `INSERT INTO refs (ref, head, last, target, is_baseline, due_at) VALUES (?, ?, ?, ?, ?, ?)
+       ON CONFLICT DO UPDATE SET head = excluded.head, target = excluded.target, is_baseline = 0, failures = 0, due_at = excluded.due_at
+       WHERE head != excluded.head`,
+      ...[ref, head, isFirst ? head : null, target, Number(isFirst), now],
+    );
+  };
+  storage.transactionSync(() => {
+    for (const [ref, head] of heads) see(ref, own.peel(head), null);
+    for (const { number, head, target } of pulls) see(pullRef(number), head, target);
+    for (const { ref } of storage.sql
+      .exec<{ ref: string }>("SELECT ref FROM refs WHERE target IS NULL")
+      .toArray()) {
+      if (ref.startsWith(BRANCH_PREFIX) && !heads.has(ref))
+        storage.sql.exec("DELETE FROM refs WHERE ref = ?", ref);
+    }
+    for (const { ref, before, count } of news) {
+      // The push that made the repository, if the relay was started on it since, is history and not news.
+      const isHistory = !isFirst && before === null && ref === BRANCH_PREFIX + defaultBranch;
+      if (!isHistory)
+        storage.sql.exec(
+          "UPDATE refs SET last = ?, is_baseline = 0 WHERE ref = ? AND is_baseline",
+          before && own.peel(before),
+          ref,
+        );
+      // Deliveries that came while Gitea was being asked stay for the next sync.
+      storage.sql.exec("UPDATE news SET count = count - ? WHERE ref = ?", count, ref);
+    }
+    storage.sql.exec("DELETE FROM news WHERE count = 0");
+    storage.kv.put<SyncState>("sync", {
+      defaultBranch,
+      webUrl,
+      syncedAt: now,
+      polledAt: isPoll ? now : state.polledAt,
+      notBefore: now + SYNC_GAP,
+      failures: 0,
+      deliveries: news.reduce((sum, { count }) => sum + count, state.deliveries),
+      deliveredAt: all.at(-1)?.at ?? state.deliveredAt,
+    });
+  });
+}

@@ -1,0 +1,86 @@
+import type { Command } from "@commander-js/extra-typings";
+import {
+  bySeverity,
+  countsOf,
+  type Finding,
+  placeOf,
+  plural,
+  spokenCounts,
+  totalOf,
+} from "../../core/audit/finding.ts";
+import { Problem } from "../../core/problem.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { workTreeOf } from "../../shim/git.ts";
+import { findBrain } from "../../shim/local/find-brain.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { jsonOption, stateOption } from "../options.ts";
+import { dim, note, print, printJson, red, yellow } from "../output.ts";
+import { auditWork, type WorkAudit } from "../relay/audit-work.ts";
+
+const colours = { error: red, warning: yellow, note: dim };
+
+/** Two routes that take one file find its secret twice. */
+function findingsOf({ routes }: WorkAudit): Finding[] {
+  const all = routes.flatMap(({ findings }) => findings);
+  return [
+    ...new Map(all.map((finding) => [`${placeOf(finding)} ${finding.message}`, finding])).values(),
+  ].sort(bySeverity);
+}
+
+function show(dir: string, work: WorkAudit, findings: Finding[]): void {
+  for (const text of work.notes) note(visibleLine(text, 400));
+  for (const finding of findings) {
+    print(
+      `${placeOf(finding)}: ${colours[finding.severity](finding.severity)}: ${finding.message} ${dim(`(${finding.check})`)}`,
+    );
+  }
+  for (const { route, counts, findings: listed } of work.routes) {
+    if (totalOf(counts) > listed.length)
+      print(`${route} has ${totalOf(counts) - listed.length} more findings than it lists.`);
+  }
+  const by = work.routes.map(({ route }) => route).join(", ");
+  if (work.changed === 0) print(`Nothing has changed in ${dir}. --since origin/main takes in commits too.`);
+  else if (!by) print(`No route takes the ${plural(work.changed, "changed file")} in ${dir}.`);
+  else
+    print(
+      `${plural(work.changed, "changed file")} in ${dir}, checked by ${by}: ${spokenCounts(countsOf(findings))}.`,
+    );
+}
+
+export function define(command: Command): void {
+  command
+    .option(
+      "--brain <dir>",
+      "the brain, or any repository (default: BRAIN_DIR, the one you are in, or the brain last served)",
+    )
+    .option("--since <commit>", "take in the commits since this one too")
+    .addOption(stateOption)
+    .addOption(jsonOption)
+    .addHelpText(
+      "after",
+      "\nIt exits with 1 if it finds an error.\n\nExamples:\n  brain audit\n  brain audit --since origin/main",
+    )
+    .action(async (options) => {
+      const chosen =
+        (!options.brain && !process.env.BRAIN_DIR && workTreeOf(process.cwd())) ||
+        findBrain(options.brain, stateFolder(options.state));
+      const dir = workTreeOf(chosen);
+      if (!dir)
+        throw new Problem(
+          422,
+          `${chosen} is not in a git repository, so nothing says what changed. Run \`git init\` there.`,
+        );
+      const work = await auditWork(dir, options.since);
+      const findings = findingsOf(work);
+      const routes = work.routes.map(({ route, agent, checks, counts, fileCount }) => ({
+        route,
+        agent,
+        checks,
+        counts,
+        files: fileCount,
+      }));
+      if (options.json) printJson({ dir, changed: work.changed, notes: work.notes, routes, findings });
+      else show(dir, work, findings);
+      if (findings.some(({ severity }) => severity === "error")) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,72 @@
+import type { Command } from "@commander-js/extra-typings";
+import { plural } from "../../core/audit/finding.ts";
+import { type Overview, overviewSchema, type RunSummary, retriedSchema } from "../../core/relay/overview.ts";
+import { spoken } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { jsonOption, stateOption } from "../options.ts";
+import { bold, dim, green, print, printJson, red, table, yellow } from "../output.ts";
+import { ownerClient } from "../owner.ts";
+
+const colours: Record<string, (text: string) => string> = {
+  passed: green,
+  deployed: green,
+  skipped: dim,
+  superseded: dim,
+  running: yellow,
+  waiting: yellow,
+};
+
+function ago(time: string | undefined): string {
+  return time ? `${spoken(Date.now() - Date.parse(time))} ago` : "never";
+}
+
+function rowOf({ id, ref, state, step, result, summary, createdAt }: RunSummary): string[] {
+  const word = (state === "done" && result) || state;
+  const detail =
+    state === "waiting" ? "for approval: see `brain review`" : (summary ?? `at its ${step} step`);
+  return [id, visibleLine(ref, 30), (colours[word] ?? red)(word), ago(createdAt), visibleLine(detail, 70)];
+}
+
+function show({ repositories, runs }: Overview): void {
+  for (const { repo, queued, deliveredAt, syncedAt, trouble } of repositories) {
+    const queue = `${plural(queued.changes, "change")} and ${plural(queued.commits, "commit")} queued`;
+    print(`${bold(repo)}: ${queue}; last delivery ${ago(deliveredAt)}, last look ${ago(syncedAt)}`);
+    if (trouble) print(`  ${red(visibleLine(trouble, 400))}`);
+  }
+  print();
+  print(
+    runs.length > 0
+      ? table([["RUN", "REF", "STATE", "STARTED", ""].map(dim), ...runs.map(rowOf)])
+      : "No runs yet. Push a change to agents/ to start one.",
+  );
+  for (const { id, trouble, state } of runs) {
+    if (trouble)
+      print(
+        `\n${id}: ${visibleLine(trouble, 400)}${state === "parked" ? `\nOnce that is put right: brain runs retry ${id}` : ""}`,
+      );
+  }
+}
+
+export function define(command: Command): void {
+  const runs = command
+    .addOption(stateOption)
+    .addOption(jsonOption)
+    .addHelpText("after", "\nExamples:\n  brain runs\n  brain runs retry kernel-auditor-1a2b3c4")
+    .action(async (options) => {
+      const overview = await ownerClient(stateFolder(options.state))("/runs", overviewSchema);
+      (options.json ? printJson : show)(overview);
+    });
+
+  runs
+    .command("retry")
+    .description("Retry a parked or failed run")
+    .argument("[run]", "its name; without one, every parked run")
+    .addHelpText("after", "\nExample:\n  brain runs retry kernel-auditor-1a2b3c4")
+    .action(async (id, _options, self) => {
+      const { state, json } = self.optsWithGlobals();
+      const answer = await ownerClient(stateFolder(state))("/runs/retry", retriedSchema, { body: { id } });
+      if (json) printJson(answer);
+      else print(answer.retried.length > 0 ? `Retrying ${answer.retried.join(", ")}.` : "No run is parked.");
+    });
+}

@@ -1,0 +1,64 @@
+import { type Audit, audit } from "../../core/audit/audit.ts";
+import { readText } from "../../core/audit/snapshot.ts";
+import { loadSubject, type Scene } from "../../core/audit/subject.ts";
+import { describeFault } from "../../core/brain/yaml.ts";
+import { Problem } from "../../core/problem.ts";
+import { CONFIG_PATH, configOrDefault, type Route } from "../../core/relay/config.ts";
+import { filesFor } from "../../core/relay/routing.ts";
+import { diffTrees, type FileChange } from "../../core/relay/tree.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { tryGit } from "../../shim/git.ts";
+import { commitOf, committed, pathsChangedSince, uncommitted } from "./work-tree.ts";
+
+export type WorkAudit = {
+  changed: number;
+  notes: string[];
+  routes: ({ route: string; agent: string } & Audit)[];
+};
+
+async function baseOf(dir: string, since: string | undefined): Promise<string | null> {
+  if (since === undefined) return commitOf(dir, "HEAD");
+  const commit = await commitOf(dir, since);
+  if (!commit)
+    throw new Problem(
+      404,
+      `${visibleLine(since)} is no commit of ${dir}. Give a branch, a tag or a commit id.`,
+    );
+  return (await tryGit(dir, ["merge-base", commit, "HEAD"])).stdout.trim() || commit;
+}
+
+/** The relay's routes and checks, on a work tree. It writes nothing and opens no connection. */
+export async function auditWork(dir: string, since?: string): Promise<WorkAudit> {
+  const base = await baseOf(dir, since);
+  const before = await committed(dir, base);
+  const after = await uncommitted(dir, before, base);
+  const { config, fault } = configOrDefault(await readText(before, CONFIG_PATH));
+  const changedSince = async (path: string): Promise<string[]> => {
+    const history = await tryGit(dir, ["--literal-pathspecs", "log", "--format=%H", "--", path]);
+    const first = history.stdout.trim().split("\n").at(-1);
+    return pathsChangedSince(dir, first ? await commitOf(dir, `${first}^`) : await commitOf(dir, "HEAD"));
+  };
+  const files = diffTrees(before.tree, after.tree);
+  const scene: Scene = { files, before, after, changedSince, identityBudget: config.identity_budget };
+
+  // Work may go by a push or by a pull request, so both kinds of route run, and no file is left to a later surprise.
+  const reviewers = config.routes.filter(({ agent }) => agent !== "deploy");
+  const isForPulls = ({ on }: Route): number => Number(on === "pull_request");
+  const seen = new Map<string, Set<FileChange>>();
+  const routes: WorkAudit["routes"] = [];
+  for (const route of reviewers.toSorted((a, b) => isForPulls(a) - isForPulls(b))) {
+    const done = seen.get(route.agent) ?? new Set();
+    const taken = (await filesFor(route, scene)).filter((file) => !(isForPulls(route) && done.has(file)));
+    seen.set(route.agent, new Set([...done, ...taken]));
+    if (taken.length > 0)
+      routes.push({
+        route: route.name,
+        agent: route.agent,
+        ...(await audit(route, await loadSubject(scene, taken))),
+      });
+  }
+  const notes = fault
+    ? [`The default routes were used, because of ${describeFault(CONFIG_PATH, fault)}`]
+    : [];
+  return { changed: files.length, notes, routes };
+}

@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { overviewSchema, type RepositorySummary } from "../../core/relay/overview.ts";
+import type { Gitea } from "../../services/gitea/client.ts";
+import type { Ask } from "../../shim/client.ts";
+
+/** Whether something comes true within `patience` milliseconds. */
+export async function comesTrue(patience: number, look: () => Promise<boolean>): Promise<boolean> {
+  for (const deadline = Date.now() + patience; !(await look()); await sleep(100)) {
+    if (Date.now() > deadline) return false;
+  }
+  return true;
+}
+
+/** What the Worker knows of a repository. Asking also starts its poll. */
+export async function watchOf(worker: Ask, repo: string): Promise<RepositorySummary | undefined> {
+  return (await worker("/runs", overviewSchema)).repositories.find((one) => one.repo === repo.toLowerCase());
+}
+
+/** Removes the hooks whose address passes a test, and says how many there were. */
+export async function removeHooks(gitea: Gitea, isOurs: (url: string) => boolean): Promise<number> {
+  const ours = (await gitea.hooks()).filter(({ url }) => isOurs(url));
+  for (const { id } of ours) await gitea.deleteHook(id);
+  return ours.length;
+}

@@ -1,0 +1,101 @@
+import * as z from "zod";
+import { lineFinder } from "../audit/yaml-lines.ts";
+import { type Fault, type Parsed, parseFields } from "../brain/yaml.ts";
+
+export const CONFIG_PATH = "brain.yml";
+
+const name = z
+  .string("must be a name")
+  .regex(/^[A-Za-z0-9][\w-]{0,39}$/, "must be up to 40 letters, digits, hyphens and underscores");
+
+const glob = z.string("must be a pattern in quotes").trim().min(1).max(200);
+const globs = z.preprocess(
+  (value) => (typeof value === "string" ? [value] : value),
+  z.array(glob, "must be a pattern or a list of them").min(1, "must hold a pattern"),
+);
+
+const routeSchema = z
+  .strictObject({
+    name: name.optional(),
+    agent: name,
+    on: z.enum(["push", "pull_request", "claim_closed"]).default("push"),
+    paths: globs.optional(),
+    zone: z.literal("kernel").optional(),
+    branches: globs.optional(),
+    side: z.enum(["frontend", "backend"]).optional(),
+    reports: z
+      .string()
+      .transform((folder) => folder.replace(/\/$/, ""))
+      .pipe(z.enum(["audits", "decisions", "toolkit"]))
+      .default("audits"),
+  })
+  .refine(({ agent, on }) => agent !== "deploy" || on === "push", {
+    path: ["on"],
+    error: "must be push for deploy",
+  })
+  .refine(({ on, branches }) => on !== "pull_request" || !branches, {
+    path: ["branches"],
+    error: "is for pushes, not for pull requests",
+  })
+  .transform((route) => ({
+    ...route,
+    name: route.name ?? [route.agent, route.side].filter(Boolean).join("-"),
+  }));
+
+export type Route = z.output<typeof routeSchema>;
+
+const defaultRoutes: z.input<typeof routeSchema>[] = [
+  { agent: "kernel-auditor", zone: "kernel" },
+  { agent: "agent-review", side: "frontend", paths: "brain-ui/**" },
+  { agent: "agent-review", side: "backend", paths: "brain-engine/**" },
+  { agent: "workflow-auditor", on: "claim_closed" },
+  { agent: "agent-review", on: "pull_request" },
+  { agent: "deploy" },
+];
+
+const routesSchema = z
+  .array(routeSchema, "must be a list; `routes: []` turns every review off")
+  .max(50)
+  .superRefine((routes, context) => {
+    routes.forEach((route, index) => {
+      const earlier = routes.slice(0, index);
+      const add = (message: string): void => context.addIssue({ code: "custom", path: [index], message });
+      if (earlier.some((other) => other.name === route.name && other.on === route.on)) {
+        add("has the name of an earlier route: give it a `name` of its own");
+      } else if (route.agent === "deploy" && earlier.some(({ agent }) => agent === "deploy")) {
+        add("is a second deploy route, and a repository has one target");
+      }
+    });
+  });
+
+const relaySchema = z.strictObject({
+  routes: z.preprocess((routes) => routes ?? defaultRoutes, routesSchema),
+  results_branch: z
+    .string()
+    .regex(/^(?!.*(?:\.\.|\.lock$|\.$))\w[\w.-]*(?:\/\w[\w.-]*)*$/, "must be a branch's name")
+    .max(100)
+    .optional(),
+  identity_budget: z.int("must be a number of bytes").positive().default(10_000),
+});
+
+export type RelayConfig = z.output<typeof relaySchema>;
+
+/** The `relay:` key of brain.yml. The file's other keys belong to others. */
+export function parseRelayConfig(text: string): Parsed<RelayConfig> {
+  const { value: fields, fault } = parseFields(text);
+  if (fault) return { fault };
+  const { data, error } = z.object({ relay: relaySchema }).safeParse({ relay: fields.relay ?? {} });
+  if (data) return { value: data.relay };
+  const [issue] = error.issues;
+  const path = issue?.path ?? [];
+  const key = issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+  return {
+    fault: { line: lineFinder(text)([...path, ...key]), message: `${path.join(".")}: ${issue?.message}` },
+  };
+}
+
+/** A brain.yml that is missing or not valid gives the default routes: a typo must not turn the reviews off. */
+export function configOrDefault(text: string | undefined): { config: RelayConfig; fault?: Fault } {
+  const { value, fault } = parseRelayConfig(text ?? "");
+  return { config: value ?? relaySchema.parse({ routes: defaultRoutes }), fault };
+}

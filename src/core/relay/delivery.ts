@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { parse } from "../parse.ts";
+import { Problem } from "../problem.ts";
+import { BRANCH_PREFIX, pullRef } from "./change.ts";
+
+/** That a ref may have moved, and from where; `before` is null for a new one. Gitea is asked for the rest. */
+export type News = { ref: string; before: string | null };
+
+export type Delivery = { repo: string } & ({ news: News } | { news?: undefined; ignored: string });
+
+const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/, "must be a commit id");
+const anyEvent = z.object({ repository: z.object({ full_name: z.string().max(300) }) });
+const push = z.object({ ref: z.string().max(1024), before: commitId, after: commitId });
+const pull = z.object({ action: z.string(), number: z.int().positive() });
+
+const reviewedActions = ["opened", "reopened", "synchronized"];
+
+function isZeros(id: string): boolean {
+  return /^0+$/.test(id);
+}
+
+function jsonOf(payload: string): unknown {
+  try {
+    return JSON.parse(payload);
+  } catch {
+    throw new Problem(400, "The delivery is not JSON. Give the hook the type Gitea or Forgejo.");
+  }
+}
+
+/** What a verified delivery says. Its commit and file lists are incomplete, so they are never read. */
+export function readDelivery(event: string, payload: string): Delivery {
+  const json = jsonOf(payload);
+  const repo = parse(anyEvent, json, "The delivery").repository.full_name.toLowerCase();
+  if (event === "pull_request") {
+    const { action, number } = parse(pull, json, "The delivery");
+    if (reviewedActions.includes(action)) return { repo, news: { ref: pullRef(number), before: null } };
+  }
+  if (event !== "push") return { repo, ignored: "an event that changes no file" };
+
+  const { ref, before, after } = parse(push, json, "The delivery");
+  if (before === after) return { repo, ignored: "a test" };
+  if (!ref.startsWith(BRANCH_PREFIX)) return { repo, ignored: "a tag" };
+  if (isZeros(after)) return { repo, ignored: "a deletion" };
+  return { repo, news: { ref, before: isZeros(before) ? null : before } };
+}

@@ -1,0 +1,66 @@
+import * as z from "zod";
+import { iso } from "../time.ts";
+import { refName } from "./change.ts";
+import { type Run, reportPathOf } from "./run.ts";
+
+const runSchema = z.object({
+  id: z.string(),
+  repo: z.string(),
+  ref: z.string(),
+  base: z.string().nullable(),
+  head: z.string(),
+  route: z.string(),
+  agent: z.string(),
+  state: z.enum(["running", "waiting", "parked", "done"]),
+  step: z.string(),
+  result: z.string().optional(),
+  summary: z.string().optional(),
+  trouble: z.string().optional(),
+  /** The report's path in the brain, once it is committed. */
+  report: z.string().optional(),
+  createdAt: z.string(),
+});
+
+const repositorySchema = z.object({
+  repo: z.string(),
+  /** Deliveries and changes that have not become runs yet, and commits that wait for their turn. */
+  queued: z.object({ changes: z.number(), commits: z.number() }),
+  deliveries: z.number(),
+  deliveredAt: z.string().optional(),
+  /** When Gitea last told it where the branches are. */
+  syncedAt: z.string().optional(),
+  trouble: z.string().optional(),
+});
+
+/** The answer of `GET /runs`. */
+export const overviewSchema = z.object({ repositories: z.array(repositorySchema), runs: z.array(runSchema) });
+
+/** With no id, every parked run is retried. */
+export const retrySchema = z.strictObject({ id: z.string().max(200).optional() });
+export const retriedSchema = z.object({ retried: z.array(z.string()) });
+
+export type RunSummary = z.output<typeof runSchema>;
+export type RepositorySummary = z.output<typeof repositorySchema>;
+export type Overview = z.output<typeof overviewSchema>;
+
+export function summaryOf(run: Run): RunSummary {
+  const { id, change, route, progress, trouble } = run;
+  const verdict = "verdict" in progress ? progress.verdict : undefined;
+  const state = progress.step === "done" ? "done" : progress.step === "approval" ? "waiting" : "running";
+  return {
+    id,
+    repo: change.repo,
+    ref: refName(change.ref),
+    base: change.base,
+    head: change.head,
+    route: route.name,
+    agent: route.agent,
+    state: run.isParked ? "parked" : state,
+    step: progress.step,
+    result: verdict?.result,
+    summary: verdict?.summary,
+    trouble,
+    report: verdict && verdict.result !== "skipped" ? reportPathOf(run) : undefined,
+    createdAt: iso(run.createdAt),
+  };
+}

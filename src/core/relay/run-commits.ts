@@ -1,0 +1,53 @@
+import { claimPath, closeClaim, renderClaim } from "../claims/claim.ts";
+import { maskSecrets } from "../secrets/mask.ts";
+import { visibleLine } from "../visible.ts";
+import type { CommitJob, Write } from "./commit.ts";
+import { renderReport } from "./report.ts";
+import { claimIdOf, type Progress, type Result, type Run, reportPathOf, verdictOf } from "./run.ts";
+
+/** A claim says whether the run did its work, not whether the change was good. */
+const claimResults: Record<Result, string> = {
+  passed: "success",
+  findings: "success",
+  deployed: "success",
+  failed: "failed",
+  unknown: "unknown",
+  superseded: "superseded",
+  skipped: "skipped",
+};
+
+/** Its scope is the one file that the run writes, so that it stands in no person's way. */
+export function openClaimOf(run: Run): string {
+  return renderClaim({
+    id: claimIdOf(run),
+    type: "relay",
+    scope: reportPathOf(run),
+    agent: run.route.agent,
+    openedAt: run.openedAt,
+    extra: { run: run.id, repo: run.change.repo, head: run.change.head },
+  });
+}
+
+function jobOf(run: Run, message: string, writes: Write[]): CommitJob {
+  const key = [run.change.repo, claimIdOf(run), run.attempt, run.progress.step].join(" ");
+  return { key, branch: run.branch, message, writes, isOwn: true, wakes: run.change.repo };
+}
+
+export function claimJob(run: Run): CommitJob {
+  const write = { path: claimPath(claimIdOf(run)), content: openClaimOf(run), replaces: null };
+  return jobOf(run, `Claim ${run.id}`, [write]);
+}
+
+/** The report and the closed claim, in one commit. */
+export function reportJob(run: Run, { claim, outcome, closedAt }: Progress & { step: "report" }): CommitJob {
+  const { result, summary } = verdictOf(outcome);
+  const closing = { result_status: claimResults[result], result: visibleLine(maskSecrets(summary), 400) };
+  return jobOf(run, `Report ${run.id}: ${result}`, [
+    { path: reportPathOf(run), content: renderReport(run, outcome, closedAt), replaces: null },
+    {
+      path: claimPath(claimIdOf(run)),
+      content: closeClaim(openClaimOf(run), closedAt, closing),
+      replaces: claim,
+    },
+  ]);
+}

@@ -1,0 +1,31 @@
+import type { Deployment } from "../core/relay/run.ts";
+import { MINUTE } from "../core/time.ts";
+
+/** A proxy's answers when the target behind it is slow or gone: it may have deployed all the same. */
+const gatewayStatuses = [502, 504, 524];
+
+/**
+ * POSTs once to a deploy target, such as a Portainer stack's webhook, and never throws. The address
+ * is a secret, so neither it nor what the target says is in the result.
+ */
+export async function callDeployTarget(
+  url: string,
+  body: { repo: string; branch: string; commit: string; run: string },
+): Promise<Deployment> {
+  const response = await fetch(url, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+    redirect: "manual",
+    signal: AbortSignal.timeout(5 * MINUTE),
+  }).catch(() => undefined);
+  if (!response)
+    return { result: "unknown", detail: "The target gave no answer, and may have deployed. Look at it." };
+
+  await response.body?.cancel().catch(() => {});
+  const detail = `The target answered ${response.status}.`;
+  return {
+    result: response.ok ? "deployed" : gatewayStatuses.includes(response.status) ? "unknown" : "failed",
+    detail,
+  };
+}

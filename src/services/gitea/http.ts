@@ -1,0 +1,95 @@
+import * as z from "zod";
+import { messageOf, Problem } from "../../core/problem.ts";
+import { MINUTE } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
+
+export type GiteaOptions = {
+  url: string;
+  token: string;
+  repo: string;
+  /** Called before each request; it may throw to prevent it. */
+  onRequest?: () => void;
+};
+
+export type RequestOptions = { method?: string; query?: Record<string, string | number>; body?: unknown };
+
+/** `answered` is Gitea's own status; there is none when no whole answer came. */
+export class GiteaProblem extends Problem {
+  readonly answered: number | undefined;
+
+  constructor(answered: number | undefined, detail: string) {
+    super(502, detail);
+    this.answered = answered;
+  }
+}
+
+export function hasAnswered(error: unknown, ...statuses: number[]): error is GiteaProblem {
+  return error instanceof GiteaProblem && statuses.some((status) => status === error.answered);
+}
+
+/** For `.catch`: gives `fallback` when Gitea answered one of some statuses. */
+export function or<Fallback>(fallback: Fallback, ...statuses: number[]): (error: unknown) => Fallback {
+  return (error) => {
+    if (hasAnswered(error, ...statuses)) return fallback;
+    throw error;
+  };
+}
+
+const advice: Record<number, string> = {
+  301: "Check GITEA_URL, and whether the repository was renamed.",
+  401: "Check GITEA_TOKEN.",
+  403: "GITEA_TOKEN needs the scopes write:repository and write:issue, and a branch that it may push to.",
+  404: "Check GITEA_URL, the repository's name, and that GITEA_TOKEN may see it.",
+};
+
+const complaintSchema = z.object({ message: z.string() });
+
+function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** One request under a repository's API. `total` counts the items of all pages of a list. */
+export async function request<Schema extends z.ZodType>(
+  { url, token, repo, onRequest }: GiteaOptions,
+  path: string,
+  schema: Schema,
+  { query = {}, body, method = body === undefined ? "GET" : "POST" }: RequestOptions = {},
+): Promise<{ value: z.output<Schema>; total: number }> {
+  const target = new URL(`${url}/api/v1/repos/${repo}${path}`);
+  for (const [name, value] of Object.entries(query)) target.searchParams.set(name, String(value));
+  onRequest?.();
+  let response: Response;
+  let text: string;
+  try {
+    response = await fetch(target, {
+      method,
+      headers: { authorization: `token ${token}`, "content-type": "application/json" },
+      body: JSON.stringify(body),
+      // A redirect would turn a POST into a GET, and take the token elsewhere.
+      redirect: "manual",
+      signal: AbortSignal.timeout(MINUTE),
+    });
+    text = await response.text();
+  } catch (error) {
+    const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
+    throw new GiteaProblem(undefined, `Gitea at ${target.origin} does not answer (${cause}).`);
+  }
+
+  const { status } = response;
+  const asked = `${method} ${repo}${path}`;
+  if (!response.ok) {
+    const said = complaintSchema.safeParse(jsonOf(text)).data?.message.replaceAll(token, "…");
+    const fix = advice[status < 400 ? 301 : status] ?? "";
+    throw new GiteaProblem(
+      status,
+      `Gitea answered ${status} to ${asked}${said ? `: ${visibleLine(said, 200)}` : ""}. ${fix}`.trim(),
+    );
+  }
+  const parsed = schema.safeParse(jsonOf(text));
+  if (parsed.success) return { value: parsed.data, total: Number(response.headers.get("x-total-count")) };
+  throw new GiteaProblem(status, `The answer to ${asked} is not Gitea's. Check GITEA_URL.`);
+}

@@ -1,0 +1,117 @@
+import * as z from "zod";
+import { messageOf } from "../core/problem.ts";
+import type { Prompt } from "../core/relay/prompt.ts";
+import { maskSecrets } from "../core/secrets/mask.ts";
+import type { Settings } from "../core/settings/settings.ts";
+import { MINUTE, SECOND } from "../core/time.ts";
+import { visibleLine } from "../core/visible.ts";
+
+const LONGEST_ANSWER = 60_000;
+
+type Reply = { text: string; isTruncated: boolean };
+
+/** `isPassing` says that another try may succeed; `retryAfter`, in milliseconds, is when the server wants it. */
+export type Answer = Reply | { reason: string; isPassing: boolean; retryAfter?: number };
+
+/** The caller retries, from an alarm: the SDKs' own retries would sleep, and spend requests uncounted. */
+const once = { maxRetries: 0, timeout: 5 * MINUTE, fetchOptions: { redirect: "manual" } } as const;
+
+// The SDKs are loaded on first use, so that they cost a Worker's start nothing.
+const apis: Record<
+  Settings["BRAIN_MODEL_API"],
+  (settings: Settings, model: string, prompt: Prompt) => Promise<Reply>
+> = {
+  anthropic: async (settings, model, { system, user }) => {
+    const { Anthropic } = await import("@anthropic-ai/sdk");
+    const client = new Anthropic({
+      ...once,
+      apiKey: settings.BRAIN_MODEL_KEY,
+      baseURL: settings.BRAIN_MODEL_URL?.replace(/\/v1$/, ""),
+    });
+    const { content, stop_reason } = await client.messages.create({
+      model,
+      max_tokens: settings.BRAIN_MODEL_OUTPUT_TOKENS,
+      system,
+      messages: [{ role: "user", content: user }],
+    });
+    const text = content.map((block) => (block.type === "text" ? block.text : "")).join("");
+    return { text, isTruncated: stop_reason !== "end_turn" && stop_reason !== "stop_sequence" };
+  },
+  openai: async (settings, model, { system, user }) => {
+    const { OpenAI } = await import("openai");
+    // A local server needs no key, but the SDK does.
+    const client = new OpenAI({
+      ...once,
+      apiKey: settings.BRAIN_MODEL_KEY ?? "none",
+      baseURL: settings.BRAIN_MODEL_URL,
+    });
+    // OpenAI's own newer models refuse max_tokens, and many other servers know nothing else.
+    const limit = /^https:\/\/[^/]*\bopenai\.(?:azure\.)?com\//.test(client.baseURL)
+      ? "max_completion_tokens"
+      : "max_tokens";
+    const { choices } = await client.chat.completions.create({
+      model,
+      [limit]: settings.BRAIN_MODEL_OUTPUT_TOKENS,
+      messages: [
+        { role: "system", content: system },
+        { role: "user", content: user },
+      ],
+    });
+    const [choice] = choices;
+    return {
+      text: choice?.message.content ?? "",
+      isTruncated: ["length", "content_filter"].includes(choice?.finish_reason ?? ""),
+    };
+  },
+};
+
+/** Both SDKs' errors have these two; both are undefined when the server was not reached. */
+const apiError = z.object({ status: z.number().optional(), headers: z.instanceof(Headers).optional() });
+
+function retryAfterOf(headers: Headers | undefined): number | undefined {
+  const after = headers?.get("retry-after") ?? "";
+  const waits = [
+    Number.parseFloat(headers?.get("retry-after-ms") ?? ""),
+    Number(after || Number.NaN) * SECOND,
+    Date.parse(after) - Date.now(),
+  ];
+  return waits.find((wait) => wait >= 0);
+}
+
+function failureOf(error: unknown, key: string | undefined): Answer {
+  if (!(error instanceof Error && "status" in error)) {
+    return {
+      reason: "Its answer does not follow the protocol. Check BRAIN_MODEL_API and BRAIN_MODEL_URL.",
+      isPassing: false,
+    };
+  }
+  const { status, headers } = apiError.safeParse(error).data ?? {};
+  const said = visibleLine(maskSecrets(key ? messageOf(error).replaceAll(key, "…") : messageOf(error)), 200);
+  const told = headers?.get("x-should-retry");
+  return {
+    reason: `The model's server ${status ? "answered" : "was not reached:"} \`${said.replaceAll("`", "'")}\`.`,
+    isPassing: told ? told === "true" : !status || [408, 409, 429].includes(status) || status >= 500,
+    retryAfter: retryAfterOf(headers),
+  };
+}
+
+/** Asks the model of the settings, with one request, and never throws. */
+export async function askModel(settings: Settings, model: string, prompt: Prompt): Promise<Answer> {
+  const { BRAIN_MODEL_API: api, BRAIN_MODEL_KEY: key } = settings;
+  if (!key && (api === "anthropic" || !settings.BRAIN_MODEL_URL))
+    return { reason: "`BRAIN_MODEL_KEY` is not set.", isPassing: false };
+  try {
+    const { text, isTruncated } = await apis[api](settings, model, prompt);
+    if (!text.trim())
+      return {
+        reason: "Its answer was empty. A model that reasons may need more `BRAIN_MODEL_OUTPUT_TOKENS`.",
+        isPassing: false,
+      };
+    return {
+      text: maskSecrets(text).trim().slice(0, LONGEST_ANSWER),
+      isTruncated: isTruncated || text.length > LONGEST_ANSWER,
+    };
+  } catch (error) {
+    return failureOf(error, key);
+  }
+}

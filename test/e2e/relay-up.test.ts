@@ -1,0 +1,46 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { writeFiles } from "../../scripts/support/forge.ts";
+import { Stack } from "../../scripts/support/stack.ts";
+import { brokenAgent } from "../support/relay.ts";
+
+let stack;
+beforeAll(async () => {
+  stack = await Stack.start({ gitea: true });
+});
+afterAll(() => stack?.remove());
+
+const overview = async () => JSON.parse((await stack.sandbox.brain(["runs", "--json"])).stdout);
+
+test("a push of a broken agent gets a claim, then a report that closes it, and that starts nothing", async () => {
+  const { sandbox } = stack;
+  writeFiles(sandbox.brainDir, { "agents/x.md": brokenAgent });
+  await sandbox.git(["add", "-A"]);
+  await sandbox.git(["commit", "-m", "Add x"]);
+  await sandbox.git(["push"]);
+  const short = (await sandbox.git(["rev-parse", "HEAD"])).slice(0, 7);
+
+  // The push, the claim and the report.
+  await expect.poll(async () => (await overview()).repositories[0].deliveries).toBeGreaterThanOrEqual(3);
+  await expect.poll(overview).toMatchObject({
+    repositories: [{ queued: { changes: 0, commits: 0 } }],
+    runs: [{ id: `kernel-auditor-${short}`, state: "done", result: "findings" }],
+  });
+
+  await sandbox.git(["pull", "--ff-only"]);
+  const log = await sandbox.git(["log", "-2", "--format=%s", "--name-status"]);
+  const [claim] = log.match(new RegExp(`claims/sess-\\d{8}-\\d{4}-kernel-auditor-${short}.yml`));
+  const { report } = (await overview()).runs[0];
+  expect(log.split("\n").filter(Boolean)).toEqual([
+    `Report kernel-auditor-${short}: findings`,
+    `A\t${report}`,
+    `M\t${claim}`,
+    `Claim kernel-auditor-${short}`,
+    `A\t${claim}`,
+  ]);
+  expect(await sandbox.git(["show", `HEAD~1:${claim}`])).toContain("status: open");
+  expect(await sandbox.git(["show", `HEAD:${claim}`])).toContain("status: closed");
+  expect(await sandbox.git(["show", `HEAD:${report}`])).toContain("**error** `agents/x.md:3` (front-matter)");
+  expect((await sandbox.brain(["runs"])).stdout).toMatch(
+    new RegExp(`kernel-auditor-${short} +main +findings .* 1 error`),
+  );
+});
