@@ -2,6 +2,7 @@ import { messageOf, Problem } from "../src/core/problem.ts";
 import { parseSettings, type Settings } from "../src/core/settings/settings.ts";
 import type { Asset } from "./asset.ts";
 import type { Inbox } from "./inbox.ts";
+import type { Mirror } from "./mirror.ts";
 import type { Repository } from "./repository.ts";
 
 /** The bindings of wrangler.toml. The settings sit beside them; read those with `settingsOf`. */
@@ -11,6 +12,8 @@ export type Env = {
   INBOX: DurableObjectNamespace<Inbox>;
   /** Named by the repository's `owner/name`, in lower case. */
   REPOSITORY: DurableObjectNamespace<Repository>;
+  /** The committed brain of BRAIN_REPO, named likewise. */
+  MIRROR: DurableObjectNamespace<Mirror>;
 };
 
 const parsed = new WeakMap<Env, Settings>();

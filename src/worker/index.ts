@@ -6,12 +6,14 @@ import { gateHandlers } from "./gate-routes.ts";
 import type { WorkerEnv } from "./handlers.ts";
 import { ownerHandlers } from "./owner-routes.ts";
 import { paidHandlers } from "./paid-routes.ts";
+import { readingHandlers } from "./reading-routes.ts";
 import { relayHandlers } from "./relay-routes.ts";
 import { reviewHandlers } from "./review-routes.ts";
 import { staticHandlers } from "./static-routes.ts";
 
 export { Asset } from "../../durable-objects/asset.ts";
 export { Inbox } from "../../durable-objects/inbox.ts";
+export { Mirror } from "../../durable-objects/mirror.ts";
 export { Repository } from "../../durable-objects/repository.ts";
 
 export default buildServer<WorkerEnv, "worker">({
@@ -22,6 +24,7 @@ export default buildServer<WorkerEnv, "worker">({
     ...gateHandlers,
     ...ownerHandlers,
     ...paidHandlers,
+    ...readingHandlers,
     ...relayHandlers,
     ...reviewHandlers,
     ...staticHandlers,

@@ -17,13 +17,15 @@ const paidAgent: Need = { role: "agent", plan: "pro" };
 /** Every route and who may call it. Both servers are built from this table and serve nothing else. */
 export const routes = {
   "GET /health": { summary: "Whether the server runs", shim: "open", worker: "open" },
+  "GET /openapi.json": { summary: "This server's routes, as OpenAPI", shim: "open", worker: "open" },
+  "POST /sign-in": { summary: "Trade a key for a cookie that opens the two pages", worker: "open" },
   "GET /static/:file": { summary: "The pages' static files", worker: "open" },
 
-  "GET /boot": { summary: "The context for a session", shim: "local" },
-  "GET /agents": { summary: "The brain's agents", shim: "local" },
-  "GET /teams": { summary: "The brain's teams", shim: "local" },
-  "GET /workflows": { summary: "Claims and local workflows", shim: "local" },
-  "POST /workflows/create": { summary: "Start a workflow", shim: "local" },
+  "GET /boot": { summary: "The context for a session", shim: "local", worker: anyKey },
+  "GET /agents": { summary: "The brain's agents", shim: "local", worker: anyKey },
+  "GET /teams": { summary: "The brain's teams", shim: "local", worker: anyKey },
+  "GET /workflows": { summary: "Claims and local workflows", shim: "local", worker: anyKey },
+  "POST /workflows/create": { summary: "Start a workflow", shim: "local", worker: agent },
   "POST /ambient/notify": { summary: "Send an event to local listeners", shim: "local" },
   "GET /events": { summary: "Listen to local events (SSE)", shim: "local" },
 
@@ -37,7 +39,7 @@ export const routes = {
   "GET /visualize": { summary: "The brain as a graph", shim: "forwarded", worker: paid },
   "GET /infra": { summary: "The live state of the infrastructure", shim: "forwarded", worker: paid },
   "PUT /brain/:path{.+}": { summary: "Commit a document", shim: "forwarded", worker: paidAgent },
-  "GET /tier": { summary: "The key's role and plan", shim: "forwarded", worker: anyKey },
+  "GET /tier": { summary: "The key's role, plan and usage", shim: "forwarded", worker: anyKey },
 
   "POST /webhook": { summary: "A delivery from Gitea or Forgejo", worker: "signature" },
   "GET /runs": { summary: "The relay's queue and its latest runs", worker: owner },
@@ -48,6 +50,9 @@ export const routes = {
   "GET /reviews": { summary: "What needs review, and the standing grants", worker: owner },
   "GET /reviews/:id": { summary: "One request or asset, with its history", worker: owner },
   "POST /reviews/decide": { summary: "Approve, reject or revoke", worker: owner },
+  "GET /keys": { summary: "The issued keys", worker: owner },
+  "POST /keys": { summary: "Issue a key", worker: owner },
+  "DELETE /keys/:id": { summary: "Revoke a key", worker: owner },
   "GET /log": { summary: "The history of all assets", worker: owner },
 } as const satisfies Record<string, Access>;
 

@@ -3,6 +3,7 @@ import { parse } from "../parse.ts";
 import { Problem } from "../problem.ts";
 import { DAY, SECOND } from "../time.ts";
 import { address, secret } from "./fields.ts";
+import { infraSettings } from "./infra.ts";
 import { relaySettings } from "./relay.ts";
 
 const LONGEST_GRACE_SECONDS = (7 * DAY) / SECOND;
@@ -29,6 +30,7 @@ const fields = {
     .max(LONGEST_GRACE_SECONDS, `may shorten the 7 days (${LONGEST_GRACE_SECONDS}), never lengthen them`)
     .default(LONGEST_GRACE_SECONDS),
   ...relaySettings,
+  ...infraSettings,
 };
 
 const schema = z.object(fields).refine((all) => !all.BRAIN_KEY || all.BRAIN_KEY !== all.BRAIN_OWNER_KEY, {

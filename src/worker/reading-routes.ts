@@ -1,0 +1,3 @@
+import type { WorkerHandlers } from "./handlers.ts";
+
+export const readingHandlers: WorkerHandlers<never> = {};
