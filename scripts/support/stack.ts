@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { type Ask, clientOf } from "../../src/shim/client.ts";
 import { readInstance } from "../../src/shim/state/instance.ts";
 import { readJsonFile } from "../../src/shim/state/json-file.ts";
 import { type Channel, openChannel } from "./channel.ts";
@@ -70,6 +71,11 @@ export class Stack {
       ...readJsonFile(join(stateDir, "secrets.json"), z.record(z.string(), z.string())),
       ...readInstance(stateDir)?.settings,
     };
+  }
+
+  /** A client of the Worker with the owner's key. */
+  get owner(): Ask {
+    return clientOf({ name: "Worker", url: this.workerUrl, key: this.settings.BRAIN_OWNER_KEY });
   }
 
   async remove(): Promise<void> {

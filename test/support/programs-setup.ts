@@ -1,6 +1,16 @@
+import { chromiumProgram } from "../../scripts/support/browser.ts";
 import { giteaProgram } from "../../src/cli/up/gitea-program.ts";
 
-/** Installs Gitea once, before test files start to race for it. Without one, the run fails and says why. */
+/** Installs the real programs once, before test files race for them. Without one, the rest still runs, and the run fails. */
 export default function setup() {
-  giteaProgram();
+  for (const install of [giteaProgram, chromiumProgram]) {
+    try {
+      install();
+    } catch (error) {
+      console.error(
+        `\n${"!".repeat(80)}\nSOME TESTS CANNOT RUN, AND WILL FAIL. ${error.message}\n${"!".repeat(80)}\n`,
+      );
+      process.exitCode = 1;
+    }
+  }
 }

@@ -1,10 +1,12 @@
 import { messageOf, Problem } from "../../core/problem.ts";
 import { parseSettings, pickSettings } from "../../core/settings/settings.ts";
+import { clientOf } from "../../shim/client.ts";
 import { startShim } from "../../shim/server.ts";
 import { writeInstance } from "../../shim/state/instance.ts";
 import { lockState } from "../../shim/state/lock.ts";
 import { ensureSecrets } from "../../shim/state/secrets.ts";
 import { packageFile } from "../package-files.ts";
+import { watchOf } from "../relay/hooks.ts";
 import { type LocalGitea, startGitea } from "./gitea.ts";
 import { giteaProgram } from "./gitea-program.ts";
 import { freePorts } from "./ports.ts";
@@ -102,6 +104,9 @@ export async function startStack(options: StackOptions, cleanups: Cleanups): Pro
   });
   cleanups.push(worker.stop);
   if (relay.kind === "local") await installWebhook(settings);
+  // Asking starts the poll, which needs no webhook. What is wrong with the Gitea shows in `brain runs`.
+  if (relay.kind === "own")
+    await watchOf(clientOf({ name: "Worker", url: workerUrl, key: settings.BRAIN_OWNER_KEY }), relay.repo);
 
   const programs = relay.kind === "local" ? [worker, relay.gitea] : [worker];
   writeInstance(state, {

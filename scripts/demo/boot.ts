@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { clientOf } from "../../src/shim/client.ts";
+import type { Stack } from "../support/stack.ts";
+import { action, chapter, observe } from "./narrator.ts";
+
+const bootSchema = z.object({
+  handoff: z.string(),
+  reason: z.string(),
+  context: z.string(),
+  documents: z.array(z.object({ path: z.string(), layer: z.string() })),
+});
+
+export async function playBoot({ shimUrl, sandbox }: Stack): Promise<void> {
+  chapter("1. Boot");
+  const question = "/boot?type=brainstorm&scope=architecture";
+  action(`GET ${question}, with no key`);
+  const { handoff, reason, context, documents } = await clientOf({ name: "shim", url: shimUrl })(
+    question,
+    bootSchema,
+  );
+  observe(handoff === "NO", `handoff ${handoff}. ${reason}`);
+  const loaded = documents.map(({ path, layer }) => `${path} (${layer})`).join(", ");
+  observe(documents.length > 0 && documents.every(({ layer }) => layer === "identity"), `loaded ${loaded}`);
+
+  const constitution = readFileSync(join(sandbox.brainDir, "profil/brain-constitution.md"), "utf8");
+  const lastLine = constitution.trim().split("\n").at(-1) ?? "";
+  observe(
+    context.includes(lastLine),
+    `${context.length} characters of context, with the constitution on disk to its last line`,
+  );
+
+  action("GET /infra, a paid route, from localhost with no key");
+  const { status } = await fetch(`${shimUrl}/infra`);
+  observe(status === 401, `answered ${status}`);
+}
