@@ -1,8 +1,14 @@
 import { Problem } from "../core/problem.ts";
 import type { WorkerHandlers } from "./handlers.ts";
+import consoleCss from "./static/console.css";
+import infraCss from "./static/infra.css";
 import pagesCss from "./static/pages.css";
 
-const files = new Map([["pages.css", { type: "text/css", content: pagesCss }]]);
+const files = new Map([
+  ["pages.css", { type: "text/css", content: pagesCss }],
+  ["console.css", { type: "text/css", content: consoleCss }],
+  ["infra.css", { type: "text/css", content: infraCss }],
+]);
 
 export const staticHandlers: WorkerHandlers<"GET /static/:file"> = {
   "GET /static/:file": ({ req, body }) => {

@@ -1,10 +1,11 @@
 import type { Child } from "hono/jsx";
 import { version } from "../../core/version.ts";
 
+const policy =
+  "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
 const headers = {
   "content-type": "text/html; charset=utf-8",
-  "content-security-policy":
-    "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
   "x-frame-options": "DENY",
   "referrer-policy": "no-referrer",
   "cache-control": "no-store",
@@ -12,11 +13,26 @@ const headers = {
   "x-robots-tag": "noindex",
 };
 
-export type Page = { title: string; content: Child; status?: number };
+export type Page = {
+  title: string;
+  content: Child;
+  status?: number;
+  /** The way from the page's address to the Worker's root: `../` from /review/TOKEN, `./` from /infra. */
+  root?: "./" | "../";
+  /** Static files besides pages.css. Only a page that names a script may run one. */
+  styles?: string[];
+  script?: string;
+  /** It stands beside the product's name. */
+  nav?: Child;
+  /** Seconds after which the browser loads the page again. */
+  refresh?: number;
+};
 
 /** A whole page. Its addresses are relative, so the Worker may sit under a path behind a proxy. */
-export function respond({ title, content, status = 200 }: Page): Response {
-  const page = (
+export function respond(page: Page): Response {
+  const { title, content, status = 200, root = "../", styles = [], script, nav, refresh } = page;
+  const addressOf = (file: string): string => `${root}static/${file}?v=${version}`;
+  const html = (
     <html lang="en">
       <head>
         <meta charset="utf-8" />
@@ -24,13 +40,23 @@ export function respond({ title, content, status = 200 }: Page): Response {
         <meta name="color-scheme" content="light dark" />
         <title>{`${title} · brain-relay`}</title>
         <link rel="icon" href="data:," />
-        <link rel="stylesheet" href={`../static/pages.css?v=${version}`} />
+        {["pages.css", ...styles].map((file) => (
+          <link rel="stylesheet" href={addressOf(file)} />
+        ))}
+        {script && <script type="module" src={addressOf(script)} />}
       </head>
       <body>
-        <header class="brand">brain-relay</header>
+        <header class="brand">brain-relay{nav}</header>
         <main>{content}</main>
       </body>
     </html>
   );
-  return new Response(`<!doctype html>${page.toString()}`, { status, headers });
+  return new Response(`<!doctype html>${html.toString()}`, {
+    status,
+    headers: {
+      ...headers,
+      "content-security-policy": script ? `${policy}; script-src 'self'` : policy,
+      ...(refresh && { refresh: String(refresh) }),
+    },
+  });
 }
