@@ -8,12 +8,16 @@ export type Machine = {
   /** The Worker's addresses and the notification channel. */
   guardedUrls: string[];
   guardedPids: () => number[];
+  shimUrl: () => string;
+  exists: (path: string) => boolean;
   /** The path with each symlink and `..` followed as the system would. It need not exist. */
   realPath: (path: string) => string;
   /** The root of the git work tree that holds this real path. */
   workTreeOf: (path: string) => string | undefined;
   /** A folder's entries, or nothing for what is not a readable folder. */
   entriesOf: (path: string) => Entry[] | undefined;
+  /** A small file's text, or nothing for a large or unreadable one. */
+  textOf: (path: string) => string | undefined;
 };
 
 export type Entry = { name: string; kind: "file" | "folder" | "link" };

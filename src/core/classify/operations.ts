@@ -41,6 +41,7 @@ export const operations = {
   "call.unreadable": onceOnly("Run a call that the gate cannot read"),
   "secret.read": onceOnly("Read a secret"),
   "secret.write": onceOnly("Change a secret or a login"),
+  "file.unseen": privileged("Read files that cannot be checked for secrets from here"),
   "file.write": privileged("Write files in a way that git may not undo"),
   "file.delete": privileged("Delete files"),
   "git.write": privileged("Change a work tree, its refs or its history"),
@@ -67,9 +68,11 @@ export const operations = {
   "network.change": privileged("Change networks, routes or firewalls"),
   "http.write": privileged("Send data to a server"),
   "system.change": privileged("Change this machine, its services or its users"),
+  "system.root": privileged("Run a command as another user"),
   "process.kill": privileged("End or signal a process"),
   "package.install": privileged("Install, remove or publish packages"),
   "memory.write": privileged("Change a memory server"),
+  "policy.held": privileged("Run what the approved policy holds for review"),
   "gate.tamper": onceOnly("Change or get round the gate itself"),
 } satisfies Record<string, Row>;
 

@@ -1,30 +1,76 @@
-import { parseDocument, parse as parseYaml } from "yaml";
-import * as z from "zod";
+import { isMap, isSeq, parseDocument } from "yaml";
+import { cleanText } from "../brain/text.ts";
+import { classify, type Verdict } from "../classify/classify.ts";
 import type { Tier } from "../classify/operations.ts";
-import { parse } from "../parse.ts";
+import { Problem } from "../problem.ts";
+import { visibleLine } from "../visible.ts";
+import { parsePolicy } from "./parse.ts";
+import { patternOf } from "./pattern.ts";
+import type { CommandRule, Policy, ToolRule } from "./rules.ts";
 
-const schema = z.object({
-  format: z.literal(1),
-  rules: z.array(z.object({ command: z.string(), tier: z.enum(["reversible", "privileged"]) })),
-});
+export type { Policy };
+export { parsePolicy };
 
-export type Policy = z.output<typeof schema>;
+export type PolicyChange = { rule: string; from: Tier; to: Tier };
 
-export function parsePolicy(text: string): Policy {
-  return parse(schema, parseYaml(text), "policy.yml");
+function rulesOf(policy: Policy | undefined): (CommandRule | ToolRule)[] {
+  return [...(policy?.commands ?? []), ...(policy?.tools ?? [])];
 }
 
-export function policyChanges(
-  before: Policy | undefined,
-  after: Policy,
-): { rule: string; from: Tier; to: Tier }[] {
-  return after.rules
-    .filter(({ command }) => !before?.rules.some((rule) => rule.command === command))
-    .map(({ command, tier }) => ({ rule: command, from: "privileged", to: tier }));
+function tierIn(policy: Policy | undefined, label: string): Tier | undefined {
+  const tiers = rulesOf(policy).flatMap((rule) => (rule.label === label ? rule.tier : []));
+  return tiers.includes("privileged") ? "privileged" : tiers[0];
 }
 
+function verdictOn(command: string, policy?: Policy): Verdict {
+  return classify({ tool: "Bash", args: { command } }, { policy });
+}
+
+/** Each rule that is added, removed or changed, with its tier before and after: what the owner approves. */
+export function policyChanges(before: Policy | undefined, after: Policy): PolicyChange[] {
+  const rules = new Map([...rulesOf(after), ...rulesOf(before)].map((rule) => [rule.label, rule]));
+  return [...rules.values()].flatMap((rule) => {
+    const [from, to] = [tierIn(before, rule.label), tierIn(after, rule.label)];
+    if (from === to) return [];
+    // Only an exact command has one tier of its own. Any other rule is shown as the change that it can make.
+    const isExact = "words" in rule && rule.tier === "reversible" && !rule.label.includes("*");
+    const opposite = (from ?? to) === "reversible" ? "privileged" : "reversible";
+    const unruled = isExact ? verdictOn(rule.label).tier : opposite;
+    return [{ rule: rule.label, from: from ?? unruled, to: to ?? unruled }];
+  });
+}
+
+const EMPTY =
+  "# What runs without review. A change takes effect once it is committed and approved.\nformat: 1\n";
+
+/** The file with one more reversible rule, for a command or an MCP tool. Comments are kept. */
 export function withRule(text: string | undefined, command: string): string {
-  const document = parseDocument(text ?? "format: 1\nrules: []\n");
-  document.addIn(["rules"], { command, tier: "reversible" });
-  return document.toString();
+  const source = text?.trim() ? cleanText(text) : EMPTY;
+  const label = command.trim();
+  const isTool = /^mcp__[\w.*-]+$/.test(label);
+  const pattern = isTool ? undefined : patternOf(label);
+  if (typeof pattern === "string")
+    throw new Problem(422, `\`${visibleLine(label)}\` cannot be allowed: ${pattern}.`);
+  const isThere = tierIn(parsePolicy(source), label) === "reversible";
+  const next = isThere
+    ? source
+    : appended(source, { [isTool ? "tool" : "command"]: label, tier: "reversible" });
+  const policy = parsePolicy(next);
+  const verdict = isTool
+    ? classify({ tool: label, args: {} }, { policy })
+    : verdictOn(label.replace(/\s\*$/, ""), policy);
+  if (verdict.tier === "privileged") throw new Problem(422, `No rule can allow that. ${verdict.reason}`);
+  return next;
+}
+
+function appended(source: string, rule: Record<string, string>): string {
+  const document = parseDocument(
+    isMap(parseDocument(source).contents) ? source : `${source.trimEnd()}\nformat: 1\n`,
+  );
+  const rules = document.get("rules");
+  if (isSeq(rules)) {
+    rules.flow &&= rules.items.length > 0;
+    rules.add(document.createNode(rule));
+  } else document.set("rules", document.createNode([rule]));
+  return document.toString({ lineWidth: 0 });
 }

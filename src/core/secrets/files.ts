@@ -1,7 +1,59 @@
-const secret =
-  /(^|\/)(\.env(\.(?!example$|sample$|template$)[^/]*)?|MYSECRETS[^/]*|id_(rsa|ed25519|ecdsa)|credentials|[^/]*\.(pem|key))$/i;
+const names = [
+  /\.env(?:rc)?(?:[._-].*|~)?|.+\.env(?:\.(?:local|bak|prod|production))?|\.dev\.vars(?:\..*)?|\.flaskenv/,
+  /mysecrets.*|\.secrets?(?:\..*)?|(?:.*[._-])?(?:secrets?|credentials?|creds|passwords?)\.(?:ya?ml|json|toml|ini|txt|xml|csv|conf|cfg|properties|enc|yml\.enc|tfrc\.json)(?:\.bak)?/,
+  /(?:.*[._-])?(?:credentials|password|passwd\.txt|secret|token|api_?key)|(?:.*[._-])?(?:token|api[_-]?key)\.txt|\.?htpasswd|\.vault[_-]pass.*|vault\.ya?ml/,
+  /id_(?:rsa|dsa|ecdsa|ed25519).*|.*_(?:rsa|dsa|ecdsa|ed25519)|ssh_host_.*_key|(?:deploy|private|secret)[_-]key/,
+  /.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfvars|tfvars\.json|tfstate|tfstate\.backup|kubeconfig)(?:\.(?:bak|old|orig))?/,
+  /[._]netrc|\.(?:npmrc|yarnrc\.yml|pypirc|pgpass|my\.cnf|mylogin\.cnf|s3cfg|boto|dockercfg|terraformrc|authinfo|smbcredentials|claude\.json)/,
+  /kubeconfig(?:\.ya?ml)?|service[_-]?account.*\.json|.*[_-]key\.json|client_secret.*\.json|oauth_creds\.json|auth\.json|acme\.json|wp-config\.php|rclone\.conf/,
+  /\.\w+_history|fish_history/,
+];
 
-/** Whether a path, absolute or relative, names a file that holds secrets. */
+/** Everything in these is secret. */
+const folders = [
+  /\.(?:ssh|aws|azure|gnupg|kube|password-store|secrets|n8n|oci)/,
+  /\.config\/(?:gcloud|gh|hub|glab-cli|tea|doctl|hcloud|op|rclone|sops|github-copilot|\.wrangler)/,
+  /\.local\/share\/keyrings|library\/keychains|\.mozilla|\.config\/(?:google-chrome|chromium)/,
+  /run\/(?:secrets|credentials)|etc\/(?:ssl\/private|wireguard|kubernetes\/pki|letsencrypt\/(?:archive|keys|accounts)|networkmanager\/system-connections)/,
+];
+
+const places = [
+  /etc\/(?:g?shadow-?|environment|master\.passwd|ipsec\.secrets|mysql\/debian\.cnf|kubernetes\/[^/]*\.conf|rancher\/[^/]+\/(?:k3s|rke2)\.yaml)/,
+  /proc\/.*\/(?:environ|mem)|proc\/kcore|dev\/(?:k?mem|sd[a-z]\d*|vd[a-z]\d*|nvme\w+)/,
+  /\.docker(?:\/config\.json)?|\.m2\/settings\.xml|\.gradle\/gradle\.properties|\.cargo\/credentials[^/]*|\.wrangler\/config\/[^/]*|(?:gitea|forgejo|conf)\/app\.ini/,
+];
+
+const anyOf = (patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
+const secretName = new RegExp(`^(?:${anyOf(names)})$`);
+const secretPath = new RegExp(`(?:^|/)(?:(?:${anyOf(folders)})(?:/|$)|(?:${anyOf(places)})$)`);
+const publicName =
+  /[._-](?:example|sample|template|tmpl|dist|schema)(?:\.\w+)?$|^(?:example|sample)\.env$|\.pub$|^known_hosts$|^(?:fullchain|chain|cert|ca)\.pem$/;
+const source = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|c|h|cpp|swift|md|mdx|rst|html|css|vue|svelte|tf)$/;
+
+/** Whether a path, absolute or relative, names a file or folder that holds secrets. Letter case is ignored. */
 export function isSecretFile(path: string): boolean {
-  return secret.test(path);
+  const lower = path.toLowerCase().replaceAll("\\", "/");
+  const name = lower.slice(lower.lastIndexOf("/") + 1).slice(-255);
+  const isSecret =
+    secretName.test(name) ||
+    secretPath.test(lower) ||
+    // A folder of this name is as often a program's module as a store.
+    (/(?:^|\/)secrets\//.test(lower) && !source.test(name));
+  return isSecret && !publicName.test(name) && !/^\.env\.d\.ts$/.test(name);
+}
+
+/** Typical secret files, against which a glob is tried where the disk cannot say what it matches. */
+export const secretSamples =
+  `.env .env.local .env.production .envrc .netrc .npmrc .pgpass .git-credentials .bash_history
+  MYSECRETS id_rsa id_ed25519 credentials credentials.json secrets.yml secrets.yaml secrets.json server.key key.pem
+  privkey.pem cert.p12 cert.pfx prod.env terraform.tfstate terraform.tfvars kubeconfig .ssh/id_rsa .aws/credentials
+  .kube/config .docker/config.json .config/gh/hosts.yml etc/shadow proc/1/environ proc/self/environ run/secrets/db_password`.split(
+    /\s+/,
+  );
+
+/** Whether a variable's or a setting's name says that its value is a secret. */
+export function isSecretName(name: string): boolean {
+  return /secret|passw(?:or)?d|passphrase|credential|token(?!s|iz)|api_?key|(?:^|[_.-])(?:key|pass|pat|auth|dsn|cookie|creds|jwt)$|(?:access|private|signing|encryption)_?key|[_-]pwd$|(?:database|db|redis|mongo\w*|postgres\w*|mysql|amqp|broker|webhook|notify)_ur[il]|connection_?string/i.test(
+    name,
+  );
 }

@@ -1,7 +1,16 @@
-import { existsSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Entry, Machine } from "../../core/classify/machine.ts";
+import { shimUrlOf } from "../state/instance.ts";
 
 type Guarded = {
   brain?: string | undefined;
@@ -11,6 +20,7 @@ type Guarded = {
 };
 
 const MOST_LINKS = 40;
+const MOST_TEXT_BYTES = 64 * 1024;
 
 /** This machine, for the classifier. Nothing is cached: a symlink may change between two calls. */
 export function diskMachine({ brain, state, guardedUrls, guardedPids }: Guarded): Machine {
@@ -20,9 +30,12 @@ export function diskMachine({ brain, state, guardedUrls, guardedPids }: Guarded)
     state: realPath(state),
     guardedUrls,
     guardedPids,
+    shimUrl: () => attempt(() => shimUrlOf(state)) ?? "",
+    exists: existsSync,
     realPath,
     workTreeOf,
     entriesOf,
+    textOf,
   };
 }
 
@@ -33,9 +46,15 @@ function realPath(path: string, links = 0): string {
   if (parent === path) return path;
   const real = join(realPath(parent, links), basename(path));
   // A write through a dangling link creates its target.
-  const target = links < MOST_LINKS ? attempt(() => readlinkSync(real)) : undefined;
+  const target = links < MOST_LINKS ? linkTarget(real) : undefined;
   if (target === undefined) return real;
   return realPath(isAbsolute(target) ? target : `${dirname(real)}/${target}`, links + 1);
+}
+
+function linkTarget(path: string): string | undefined {
+  return attempt(() =>
+    lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined,
+  );
 }
 
 function workTreeOf(path: string): string | undefined {
@@ -49,6 +68,14 @@ function entriesOf(path: string): Entry[] | undefined {
     name: entry.name,
     kind: entry.isDirectory() ? "folder" : entry.isSymbolicLink() ? "link" : "file",
   }));
+}
+
+function textOf(path: string): string | undefined {
+  return attempt(() => {
+    // Opening a pipe would block the gate.
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats?.isFile() && stats.size <= MOST_TEXT_BYTES ? readFileSync(path, "utf8") : undefined;
+  });
 }
 
 function attempt<Result>(task: () => Result): Result | undefined {

@@ -1,0 +1,60 @@
+import { once } from "node:events";
+import { resolve } from "node:path";
+import type { Command } from "@commander-js/extra-typings";
+import { type Context, classify, type Verdict } from "../../core/classify/classify.ts";
+import { callSchema } from "../../core/gate/call.ts";
+import { parse } from "../../core/parse.ts";
+import { messageOf } from "../../core/problem.ts";
+import { savedContext } from "../../shim/gate/context.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { brainOption, stateOption } from "../options.ts";
+
+/** A labelled case carries more fields, such as its expected tier. None of them is read. */
+const lineSchema = callSchema.strip();
+
+export function define(command: Command): void {
+  command
+    .addOption(brainOption)
+    .addOption(stateOption)
+    .addHelpText(
+      "after",
+      `
+Reads one {tool, args, cwd} a line, and prints one {tier, operations, reason} for each. Nothing is run.
+
+Example:
+  echo '{"tool":"Bash","args":{"command":"docker volume rm data"}}' | brain classify`,
+    )
+    .action(async (options) => {
+      const context = savedContext(stateFolder(options.state), options.brain ?? process.env.BRAIN_DIR);
+      for await (const lines of linesOf(process.stdin.setEncoding("utf8"))) {
+        const answers = lines.map((line) => `${JSON.stringify(answer(line, context))}\n`);
+        if (!process.stdout.write(answers.join(""))) await once(process.stdout, "drain");
+      }
+    });
+}
+
+/** Only a line feed ends a line: readline would also split a call at a U+2028 inside it. */
+async function* linesOf(input: AsyncIterable<string>): AsyncGenerator<string[]> {
+  let rest = "";
+  for await (const chunk of input) {
+    const [first = "", ...others] = chunk.split("\n");
+    const lines = [rest + first, ...others];
+    rest = lines.pop() ?? "";
+    yield lines;
+  }
+  if (rest !== "") yield [rest];
+}
+
+function answer(line: string, context: Context): Pick<Verdict, "tier" | "operations" | "reason"> {
+  try {
+    const call = parse(lineSchema, JSON.parse(line.replace(/^\uFEFF/, "")), "The call");
+    const { tier, operations, reason } = classify({ ...call, cwd: resolve(call.cwd ?? ".") }, context);
+    return { tier, operations, reason };
+  } catch (error) {
+    const reason =
+      error instanceof SyntaxError
+        ? "The line is not JSON. Give one {tool, args, cwd} a line."
+        : messageOf(error);
+    return { tier: "privileged", operations: ["call.unreadable"], reason };
+  }
+}

@@ -1,0 +1,55 @@
+import { resolve } from "node:path";
+import type { Command } from "@commander-js/extra-typings";
+import { classify, type Verdict } from "../../core/classify/classify.ts";
+import { tierOf, titleOf } from "../../core/classify/operations.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { savedContext } from "../../shim/gate/context.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { brainOption, jsonOption, stateOption } from "../options.ts";
+import { bold, dim, green, print, printJson, red, table } from "../output.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("<command...>", "a shell command, best in quotes; it is never run")
+    .option("--cwd <dir>", "the folder that it would run in (default: this one)")
+    .addOption(jsonOption)
+    .addOption(brainOption)
+    .addOption(stateOption)
+    .allowUnknownOption()
+    .addHelpText("after", '\nExample:\n  brain explain "docker ps && docker volume rm data"')
+    .action((words, options) => {
+      const context = savedContext(stateFolder(options.state), options.brain ?? process.env.BRAIN_DIR);
+      const call = { tool: "Bash", args: { command: commandOf(words) }, cwd: resolve(options.cwd ?? ".") };
+      const verdict = classify(call, context);
+      if (options.json) printJson(verdict);
+      else show(verdict);
+    });
+}
+
+/** Several words have lost their quotes to the shell, so each gets them back. */
+function commandOf(words: string[]): string {
+  const quote = (word: string): string =>
+    /^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return (words.length === 1 ? words : words.map(quote)).join(" ");
+}
+
+function show({ tier, operations, reason, isLowerable, files }: Verdict): void {
+  const paint = (text: string, shade = tierOf(text)): string => (shade === "reversible" ? green : red)(text);
+  print(`${bold(paint(tier, tier))}: ${reason}`);
+  if (operations.length > 0)
+    print(
+      `\n${table(
+        operations.map((id) => [paint(id), tierOf(id), titleOf(id)]),
+        "  ",
+      )}`,
+    );
+  if (tier === "reversible") return;
+  const bound =
+    files.length > 0
+      ? ` An approval is bound to the content of ${files.map((file) => visibleLine(file)).join(", ")}.`
+      : "";
+  const outcome = operations.includes("gate.tamper")
+    ? "It is always denied to an agent, with no review."
+    : `Phase 1 denies it, and phase 2 sends it to review.${bound}${isLowerable ? " `brain allow` can lower it." : ""}`;
+  print(`\n${dim(outcome)}`);
+}

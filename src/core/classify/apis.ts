@@ -1,0 +1,64 @@
+import type { Inquiry } from "./inquiry.ts";
+import type { Operation } from "./operations.ts";
+
+/** The first row whose pattern matches `METHOD /path` decides. */
+type Routes = [RegExp, Operation][];
+
+const docker: Routes = [
+  [/^\w+ \/(?:exec\/|containers\/.+\/(?:exec|attach|attach\/ws|archive|export)$)/, "container.exec"],
+  [/^GET \/(?:secrets|configs|swarm)/, "secret.read"],
+  [/^\w+ \/(?:secrets|auth)/, "secret.write"],
+  [
+    /^GET \/(?:_ping|version|info|events|system\/df|images\/(?:json|search)|containers\/json)$/,
+    "container.read",
+  ],
+  [
+    /^GET \/(?:containers\/[^/]+\/(?:json|logs|stats|top|changes)|(?:images|distribution)\/.+\/(?:json|history))$/,
+    "container.read",
+  ],
+  [
+    /^GET \/(?:(?:networks|volumes|nodes|plugins)(?:\/[^/]+)?|(?:services|tasks)(?:\/[^/]+(?:\/logs)?)?)$/,
+    "container.read",
+  ],
+  [/^DELETE \/containers\/|^POST \/containers\/prune$/, "container.delete"],
+  [/^POST \/containers\/create$/, "container.run"],
+  [/^\w+ \/containers\//, "container.control"],
+  [/^DELETE \/volumes\/|^POST \/volumes\/prune$/, "volume.delete"],
+  [/^\w+ \/volumes/, "volume.write"],
+  [/^\w+ \/networks/, "network.change"],
+  [/^\w+ \/(?:images|build|commit)/, "image.write"],
+  [/^DELETE \/services/, "stack.delete"],
+  [/^\w+ \/services/, "stack.deploy"],
+];
+
+const kubernetes: Routes = [
+  [/\/(?:exec|attach|portforward|proxy|ephemeralcontainers)(?:\/|$)/, "container.exec"],
+  [/^GET .*\/(?:secrets|configmaps|token)(?:\/|$)/, "secret.read"],
+  [/\/(?:secrets|token)(?:\/|$)/, "secret.write"],
+  [/^GET \/(?:apis?|version|healthz|livez|readyz|metrics|openapi)(?:\/|$)/, "cluster.read"],
+  [/^DELETE /, "cluster.delete"],
+];
+
+/** A request as the server will route it, or nothing for a path that a proxy may read in two ways. */
+function requestLine(method: string, path: string): string | undefined {
+  const bare = `/${path.replace(/[?#].*/s, "")}`.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "");
+  if (!/^[\w./:@\uFDD1\uFDD2-]*$/.test(bare) || /\/\.\.?(?:\/|$)/.test(bare)) return undefined;
+  return `${method.toUpperCase().replace(/^HEAD$/, "GET")} ${bare.toLowerCase().replace(/^\/v\d+\.\d+(?=\/)/, "")}`;
+}
+
+function route(routes: Routes, method: string, path: string): Operation | undefined {
+  const line = requestLine(method, path);
+  return line === undefined ? "call.unreadable" : routes.find(([pattern]) => pattern.test(line))?.[1];
+}
+
+/** A request to the Docker Engine API, through whichever proxy. */
+export function dockerRequest(inquiry: Inquiry, method: string, path: string, body = ""): void {
+  inquiry.note(route(docker, method, path) ?? "infra.change");
+  if (/"(?:Binds|Devices)\\?"\s*:\s*\[\s*[^\]\s]|"bind\\?"|"Privileged\\?"\s*:\s*true/i.test(body))
+    inquiry.note("host.mount");
+}
+
+/** A request to the Kubernetes API, through whichever proxy. */
+export function kubernetesRequest(inquiry: Inquiry, method: string, path: string): void {
+  inquiry.note(route(kubernetes, method, path) ?? "cluster.write");
+}

@@ -1,0 +1,77 @@
+import { wordsOf } from "../marks.ts";
+import { bind, bindNearest, within } from "../paths.ts";
+import { type Rule, reader, type Table, withOptions } from "../shell/rules.ts";
+import { pip } from "./packages.ts";
+
+/** Programs that print their version or their help and stop. Any other might ignore the option and run. */
+const wellKnown = new Set(
+  wordsOf(`node npm npx pnpm yarn bun deno corepack tsc eslint prettier python python2 python3 pip pip3 pipx uv poetry pytest ruff mypy black conda ruby gem bundle
+    rails perl php composer go rustc cargo rustup java javac mvn gradle kotlin dotnet swift gcc g++ cc clang make cmake ninja git gh glab tea docker
+    docker-compose podman nerdctl kubectl helm kustomize minikube kind k3s terraform tofu ansible ansible-playbook vagrant packer aws gcloud az wrangler
+    psql pg_dump postgres mysql mariadb sqlite3 redis-cli redis-server mongosh mongod nginx caddy n8n pm2 bash zsh fish curl wget jq yq rg fd sed awk
+    gawk grep find tar rsync gpg ffmpeg vim nvim code tmux brew apt apt-get dpkg systemctl gitea claude codex gemini brain vault nvm ldd certbot`),
+);
+
+const otherSpellings = new Set(
+  `node -v,npm -v,npx -v,pnpm -v,yarn -v,bun -v,tsc -v,ruby -v,perl -v,php -v,docker -v,docker-compose -v,podman -v,git -v,mvn -v,gcc -v,terraform -v,python -V,python3 -V,pip -V,pip3 -V,cargo -V,rustc -V,psql -V,mysql -V,ssh -V,curl -V,tmux -V,java -version,javac -version,ffmpeg -version,terraform -version,dotnet --info,dotnet --list-sdks,caddy version,gcloud version,az version,gh version,kustomize version,vault version`.split(
+    ",",
+  ),
+);
+
+export function isVersionQuery(name: string, args: string[]): boolean {
+  if (args.length !== 1) return false;
+  const isAsked = args[0] === "--version" || args[0] === "--help";
+  return (
+    (isAsked && (wellKnown.has(name) || /^python3\.\d+$/.test(name))) ||
+    otherSpellings.has(`${name} ${args[0]}`)
+  );
+}
+
+/** Opaque code. A grant is bound to whichever of its arguments are files. */
+const interpreter: Rule = (args, shell) => {
+  shell.note("code.run");
+  bind(
+    shell,
+    args.filter((arg) => /^[^-\s][^\s]*\.[a-z]{1,4}$/i.test(arg) && !/[()'";]/.test(arg)),
+  );
+};
+
+const jsonTool = reader("--sort-keys --indent= --compact --no-ensure-ascii --json-lines");
+
+const python: Rule = (args, shell) => {
+  const [flag, module, ...rest] = args;
+  if (flag === "-m" && module === "pip") pip(rest, shell);
+  // A second file is where it writes.
+  else if (
+    flag === "-m" &&
+    module === "json.tool" &&
+    rest
+      .filter((arg) => !/^(?:--[a-z-]+|\d)$/.test(arg))
+      .join(" ")
+      .search(/[ \uFDD0-\uFDD6]/) < 0
+  )
+    jsonTool(rest, shell);
+  else interpreter(args, shell);
+};
+
+function taskRunner(...names: string[]): Rule {
+  return withOptions("* -fC= --file= --makefile= --justfile= --taskfile= --directory=", (parsed, shell) => {
+    const named = parsed.values("-f", "--file", "--makefile", "--justfile", "--taskfile");
+    shell.note("code.run");
+    within(shell, parsed.values("-C", "--directory"), () =>
+      named.length > 0 ? bind(shell, named) : bindNearest(shell, names),
+    );
+  });
+}
+
+export const code: Table = {
+  "python python3": python,
+  "python2 node nodejs deno tsx ts-node ruby perl php lua java Rscript pwsh powershell fish ksh osascript npx bunx uvx pytest":
+    interpreter,
+  "make gmake": taskRunner("GNUmakefile", "makefile", "Makefile"),
+  just: taskRunner("justfile", "Justfile", ".justfile"),
+  task: taskRunner("Taskfile.yml", "Taskfile.yaml"),
+  rake: taskRunner("Rakefile"),
+  mvn: taskRunner("pom.xml"),
+  gradle: taskRunner("build.gradle", "build.gradle.kts"),
+};

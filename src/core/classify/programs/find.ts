@@ -1,0 +1,96 @@
+import { shown, UNKNOWN, wordsOf } from "../marks.ts";
+import { below, look } from "../reading.ts";
+import type { Shell } from "../shell/shell.ts";
+import { guard, write } from "../writing.ts";
+import { spawn } from "./wrappers.ts";
+
+const bare = new Set(
+  wordsOf(`( ) ! , -not -a -and -o -or -print -print0 -ls -prune -quit -empty -readable -writable -executable -true -false -depth -xdev
+    -mount -follow -daystart -nouser -nogroup -noleaf -ignore_readdir_race`),
+);
+const valued = new Set(
+  wordsOf(`-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size -perm -user -group -uid
+    -gid -links -inum -samefile -fstype -maxdepth -mindepth -mtime -atime -ctime -mmin -amin -cmin -newer -anewer -cnewer -newermt -newerct
+    -newerat -used -printf`),
+);
+
+type Expression = { words: string[]; commands: string[][] };
+
+export function find(args: string[], shell: Shell): void {
+  const rest = args.slice(
+    Math.max(
+      0,
+      args.findIndex((arg) => !/^-[HLPEXdsx]$/.test(arg)),
+    ),
+  );
+  const first = rest.findIndex((arg) => /^[-(!]/.test(arg));
+  const roots = first < 0 ? rest : rest.slice(0, first);
+  shell.note("file.read");
+  look(shell, roots);
+  if (roots.some((root) => root[0] === UNKNOWN))
+    shell.note("code.run", "A computed argument could turn out to be an action.");
+  const { words, commands } = readExpression(first < 0 ? [] : rest.slice(first), shell);
+  const paths = below(roots, namesOf(words));
+  if (words.includes("-delete")) {
+    write(shell, paths, "file.delete");
+    guard(shell, roots, namesOf(words).length === 0);
+  }
+  for (const argv of commands) {
+    const isMany = argv.at(-1) === "+";
+    for (const path of paths) {
+      const filled = argv.slice(0, -1).map((arg) => arg.replaceAll("{}", () => path));
+      spawn(shell, isMany ? [...filled, path] : filled);
+    }
+  }
+  shell.stdout =
+    commands.length > 0 || words.includes("-printf") || words.includes("-ls") ? UNKNOWN : paths.join("\n");
+}
+
+function readExpression(args: string[], shell: Shell): Expression {
+  const expression: Expression = { words: [], commands: [] };
+  for (let at = 0; at < args.length; at++) {
+    const arg = args[at] ?? "";
+    expression.words.push(arg);
+    if (valued.has(arg)) expression.words.push(args[++at] ?? "");
+    else if (/^-(?:exec|ok)(?:dir)?$/.test(arg)) {
+      const start = at + 1;
+      while (at < args.length && args[at] !== ";" && !(args[at] === "+" && args[at - 1] === "{}")) at++;
+      expression.commands.push(at < args.length ? args.slice(start, at + 1) : [...args.slice(start), ";"]);
+      // It runs in each file's folder, so a path that it changes is not where it seems.
+      if (
+        arg.endsWith("dir") &&
+        !args.slice(start + 1, at).every((each) => each === "{}" || each.startsWith("-"))
+      )
+        shell.note("code.run");
+    } else if (/^-f(?:print[f0]?|ls)$/.test(arg)) write(shell, [args[++at] ?? ""]);
+    else if (!bare.has(arg) && arg !== "-delete")
+      shell.note("code.run", `${shown(arg)} is not among its tests that are known to be safe.`);
+  }
+  return expression;
+}
+
+/** The name patterns of which each found file matches one. Empty where the expression does not settle that. */
+function namesOf(words: string[]): string[] {
+  // What is pruned is left out, so only what follows `-prune -o` counts.
+  const prune = words.findLastIndex((word, index) => word === "-prune" && words[index + 1] === "-o");
+  const tests = words.slice(prune < 0 ? 0 : prune + 2);
+  const action = tests.findIndex((word) => /^-(?:exec|ok|print|delete)/.test(word));
+  if (
+    tests.includes(",") ||
+    tests.some((word, index) => /^(?:!|-not)$/.test(word) && tests[index + 1] === "(")
+  )
+    return [];
+  if (action >= 0 && tests.slice(action).some((word) => /^-or?$/.test(word))) return [];
+  const names: string[] = [];
+  let isNamed = false;
+  for (const [index, word] of tests.slice(0, action < 0 ? undefined : action).entries()) {
+    if (/^-i?name$/.test(word) && !/^(?:!|-not)$/.test(tests[index - 1] ?? "")) {
+      names.push(tests[index + 1] ?? "*");
+      isNamed = true;
+    } else if (/^-or?$/.test(word)) {
+      if (!isNamed) return [];
+      isNamed = false;
+    }
+  }
+  return isNamed ? names : [];
+}

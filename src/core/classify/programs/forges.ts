@@ -1,0 +1,103 @@
+import { isLiteral, UNKNOWN } from "../marks.ts";
+import { read } from "../reading.ts";
+import { only, type Rule, subcommands, type Table, withOptions } from "../shell/rules.ts";
+import { listsEnvironment } from "./builtins.ts";
+
+const READ = "forge.read";
+const WRITE = "forge.write";
+
+/** Left out: --web, which starts a browser. */
+const LISTING = `-RLsSlaABHbuejqtcoi= --repo= --limit= --state= --search= --label= --assignee= --author= --base= --head= --branch= --user= --event= --status=
+  --workflow= --commit= --created= --milestone= --mention= --json= --jq= --template= --comments --draft --log --log-failed --job= --attempt= --verbose
+  --exit-status --name-only --patch --color= --required --watch --fail-fast --interval= --all --yaml --ref= --owner= --language= --sort= --order=
+  --topic= --visibility= --source --fork --archived --no-archived --exclude-drafts --exclude-pre-releases --output= --fields= --login= --page= --compact`;
+
+/** `--jq` is a whole jq, and so can print the environment, the token in it included. */
+function printsEnvironment(filters: string[]): boolean {
+  return filters.some((filter) => /(?<![\w.])env\b|\$ENV|\uFDD0/.test(filter));
+}
+
+const reads = withOptions(
+  `${LISTING} -w= -v`,
+  (parsed, shell) => {
+    if (printsEnvironment(parsed.values("-q", "--jq"))) listsEnvironment(shell);
+    else shell.note(READ);
+  },
+  WRITE,
+);
+
+function noun(verbs: string, more: Table = {}, alone: typeof READ | typeof WRITE = READ): Rule {
+  return subcommands(
+    { before: "-R= --repo=", otherwise: WRITE, alone, help: READ },
+    { [verbs]: reads, ...more },
+  );
+}
+
+const api = withOptions(
+  "-i -XHqtfFp= --method= --header= --jq= --template= --raw-field= --field= --input< --paginate --slurp --include --silent --hostname= --cache= --preview=",
+  (parsed, shell) => {
+    const fields = parsed.values("-f", "-F", "--field", "--raw-field");
+    // With a field and no method, it posts.
+    const method =
+      parsed.values("-X", "--method").at(-1) ?? (fields.length > 0 || parsed.has("--input") ? "POST" : "GET");
+    const [path = UNKNOWN] = parsed.operands;
+    const isQuery =
+      path === "graphql" &&
+      !parsed.has("--input") &&
+      fields.every((field) => isLiteral(field) && !/mutation|=@/i.test(field)) &&
+      fields.length > 0;
+    const isPlain =
+      !path.includes(UNKNOWN) &&
+      !path.includes("://") &&
+      !parsed.values("-H", "--header").some((header) => /method/i.test(header));
+    read(
+      shell,
+      fields.flatMap((field) => /^[^=]*=@(.+)/.exec(field)?.[1] ?? []),
+    );
+    if (printsEnvironment(parsed.values("-q", "--jq"))) listsEnvironment(shell);
+    if (!isPlain || !(isQuery || /^get$/i.test(method))) shell.note(WRITE);
+    else if (/\/(?:secrets|secret-scanning|variables)\b/.test(path)) shell.note("secret.read");
+    else {
+      shell.note(READ);
+      read(shell, /\/contents\/([^?\uFDD4]+)/.exec(path)?.slice(1) ?? []);
+    }
+  },
+  WRITE,
+);
+
+const gh = subcommands(
+  { before: "-R= --repo=", otherwise: WRITE, alone: READ, help: READ },
+  {
+    "pr mr": noun("list ls view diff checks status", { checkout: "git.write" }),
+    "issue release workflow label gist cache ruleset org project ci": noun("list ls view status", {
+      download: "file.write",
+    }),
+    run: noun("list ls view watch", { download: "file.write" }),
+    repo: noun("list ls view", { clone: "git.write" }),
+    search: noun("repos issues prs code commits"),
+    "extension ext alias config": noun("list ls"),
+    "status version help": reads,
+    api,
+    auth: subcommands(
+      { otherwise: "secret.write", help: READ },
+      { status: only(READ, "-a -h= --active --hostname=", "secret.read"), token: "secret.read" },
+    ),
+    "secret variable ssh-key gpg-key": subcommands(
+      { otherwise: "secret.write", help: READ },
+      { "list ls get": "secret.read" },
+    ),
+  },
+);
+
+export const forges: Table = {
+  "gh glab": gh,
+  tea: subcommands(
+    { otherwise: WRITE, alone: READ, help: READ },
+    {
+      "issues issue i pulls pull pr repos repo releases release labels milestones branches orgs":
+        noun("list ls search"),
+      whoami: READ,
+      "login logins logout": "secret.write",
+    },
+  ),
+};

@@ -1,0 +1,38 @@
+import { rulesOf } from "../shell/rules.ts";
+import { brainPrograms } from "./brain.ts";
+import { builtins } from "./builtins.ts";
+import { code } from "./code.ts";
+import { containers } from "./containers.ts";
+import { files } from "./files.ts";
+import { find } from "./find.ts";
+import { forges } from "./forges.ts";
+import { git } from "./git.ts";
+import { http } from "./http.ts";
+import { infra } from "./infra.ts";
+import { kubernetes } from "./kubernetes.ts";
+import { network } from "./network.ts";
+import { packages } from "./packages.ts";
+import { searchers } from "./search.ts";
+import { system } from "./system.ts";
+import { text } from "./text.ts";
+import { wrappers } from "./wrappers.ts";
+
+/** Every program that the gate knows. Any other is opaque code. */
+export const programs = rulesOf(
+  builtins,
+  wrappers,
+  files,
+  text,
+  searchers,
+  { find, git },
+  containers,
+  kubernetes,
+  system,
+  network,
+  http,
+  packages,
+  code,
+  forges,
+  infra,
+  brainPrograms,
+);

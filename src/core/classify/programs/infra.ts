@@ -1,0 +1,130 @@
+import { isLiteral } from "../marks.ts";
+import { bind, within } from "../paths.ts";
+import { only, type Rule, subcommands, type Table, withOptions } from "../shell/rules.ts";
+
+const READ = "infra.read";
+const CHANGE = "infra.change";
+
+const applies: Rule = (args, shell) => {
+  shell.note(CHANGE);
+  const entries = shell.dirs.filter(isLiteral).flatMap((dir) => shell.machine?.entriesOf(dir) ?? []);
+  const sources = entries
+    .map(({ name }) => name)
+    .filter((name) => /\.(?:tf|tfvars|hcl)(?:\.json)?$/.test(name));
+  bind(shell, [...sources, ...args.filter((arg) => !arg.startsWith("-"))]);
+};
+
+const terraformCommands = subcommands(
+  { otherwise: CHANGE },
+  {
+    "version providers": only(READ, "-json!", CHANGE, 0),
+    validate: only(READ, "-json! -no-color!", CHANGE),
+    fmt: withOptions(
+      "-check! -diff! -recursive! -no-color!",
+      (parsed, shell) => shell.note(parsed.has("-check") ? READ : "file.write"),
+      "file.write",
+    ),
+    workspace: subcommands({ otherwise: CHANGE }, { "list show": READ }),
+    state: subcommands({ otherwise: CHANGE }, { list: READ, "show pull": "secret.read" }),
+    "output show console": "secret.read",
+    "apply destroy plan": applies,
+  },
+);
+
+/** What a cloud's own tools return from these can hold credentials, whatever the verb. */
+const sensitive =
+  /secret|password|credential|token|keys?\b|keyvault|parameter|ssm|kms|user-?data|attribute|lambda|function|task-def|launch-|appsettings|connection|env|config|stacks|build|user-pool|auth|login/i;
+
+/** A cloud's tool reads when its verb, the last of its first few words, says so. */
+function cloud(list: string, isRead: (words: string[]) => boolean): Rule {
+  return withOptions(
+    list,
+    ({ operands }, shell) => {
+      const isWrite = operands.some((word) =>
+        /^(?:create|delete|update|put|set|add|remove|rm|deploy|ssh|scp|start|stop|restart|reset|run|invoke)(?:-|$)/.test(
+          word,
+        ),
+      );
+      if (operands.slice(0, 3).some((word) => sensitive.test(word)) && !isWrite) shell.note("secret.read");
+      else shell.note(operands.every(isLiteral) && !isWrite && isRead(operands) ? READ : CHANGE);
+    },
+    CHANGE,
+  );
+}
+
+const redis = withOptions(
+  "+ -hpn= --raw --no-raw --tls",
+  ({ operands }, shell) => {
+    shell.note(
+      /^(?:ping|dbsize|info(?: \w+)?|time|role|client list)$/i.test(operands.join(" "))
+        ? READ
+        : "database.access",
+    );
+  },
+  "database.access",
+);
+
+const database = withOptions("* -f= --file=", (parsed, shell) => {
+  shell.note("database.access");
+  bind(shell, parsed.values("-f", "--file"));
+});
+
+export const infra: Table = {
+  "terraform tofu terragrunt": withOptions(
+    "+ -chdir!=",
+    (parsed, shell) =>
+      within(shell, parsed.values("-chdir"), () => terraformCommands(parsed.operands, shell)),
+    CHANGE,
+  ),
+  aws: cloud(
+    `--region= --profile= --output= --query= --filters= --no-cli-pager --no-paginate --max-items= --recursive --human-readable --summarize --instance-ids=
+     --cluster= --services= --name= --bucket= --prefix= --since= --follow --log-group-name= --repository-name=`,
+    ([service, verb = ""]) =>
+      /^(?:describe|list)-/.test(verb) ||
+      ["s3 ls", "logs tail", "sts get-caller-identity"].includes(`${service} ${verb}`),
+  ),
+  "gcloud az doctl hcloud": cloud(
+    "-ogn= --project= --region= --zone= --format= --filter= --limit= --output= --query= --resource-group= --name=",
+    (words) =>
+      (/^(?:list|ls)$/.test(words.at(-1) ?? "") &&
+        words.length <= 4 &&
+        words.length > 1 &&
+        !words.some((word) =>
+          /^(?:cp|mv|execute|call|submit|publish|resize|cancel|enable|disable|import|export|patch|restore|destroy|reboot|poweroff|shutdown|rebuild)$/.test(
+            word,
+          ),
+        )) ||
+      words.join(" ") === "account show",
+  ),
+  n8n: ([verb = ""], shell) => {
+    if (verb === "list:workflow") shell.note("workflow.read");
+    else if (verb.includes("credentials"))
+      shell.note(verb.startsWith("export") ? "secret.read" : "secret.write");
+    else
+      shell.note(
+        /^(?:(?:update|publish|unpublish):workflow|execute.*)$/.test(verb)
+          ? "workflow.activate"
+          : "workflow.write",
+      );
+  },
+  "redis-cli valkey-cli": redis,
+  pg_isready: READ,
+  "psql mysql mariadb sqlite3 mongo mongosh dropdb createdb dropuser createuser pg_dump pg_dumpall pg_restore mysqldump mysqladmin mongodump mongorestore":
+    database,
+  "ansible-playbook": (args, shell) => {
+    shell.note(CHANGE);
+    bind(
+      shell,
+      args.filter((arg) => /\.ya?ml$/.test(arg)),
+    );
+  },
+  "ansible pulumi vagrant packer nomad consul gsutil rclone restic borg virsh gitea": CHANGE,
+  "wrangler vercel netlify fly flyctl heroku serverless": (args, shell) =>
+    shell.note(
+      args.some((arg) => /^(?:secrets?|env|config(?::\w+)?|auth(?::\w+)?)$/.test(arg))
+        ? "secret.read"
+        : "stack.deploy",
+    ),
+  "vault op pass gopass bw sops age gpg gpg2 doppler security secret-tool keyctl ansible-vault infisical":
+    "secret.read",
+};

@@ -1,0 +1,153 @@
+import { BELOW, isLiteral, NUMBER, UNIGNORED, UNKNOWN } from "../marks.ts";
+import { below, look, read, showsMatches } from "../reading.ts";
+import type { Parsed } from "../shell/options.ts";
+import { passOn, type Table, withOptions } from "../shell/rules.ts";
+import type { Shell } from "../shell/shell.ts";
+import { spawn } from "./wrappers.ts";
+
+/** Endings of the types that `rg -t` is mostly given, where they differ from the type's name. */
+const endings: Record<string, string> = {
+  yaml: "y*ml",
+  rust: "rs",
+  python: "py",
+  ruby: "rb",
+  markdown: "md",
+  js: "*js*",
+  ts: "*ts*",
+};
+
+/** The file names that a search by type covers. A type that is no plain ending covers all. */
+export function namesOfType(type: string): string {
+  return /^(?:config|sh|all|tf|terraform|docker|cbor)$|\W/.test(type)
+    ? "*"
+    : `*.${Object.hasOwn(endings, type) ? endings[type] : type}`;
+}
+
+type Search = {
+  isRecursive: boolean;
+  names: string[];
+  depth: string;
+  printsNames: boolean;
+  isPlain: boolean;
+};
+
+function search(
+  parsed: Parsed,
+  shell: Shell,
+  { isRecursive, names, depth, printsNames, isPlain }: Search,
+): void {
+  const hasOption = parsed.has("-e", "--regexp", "-f", "--file", "--files");
+  const patterns = hasOption ? parsed.values("-e", "--regexp") : parsed.operands.slice(0, 1);
+  const operands = parsed.operands.slice(hasOption ? 0 : 1);
+  const paths = isRecursive ? below(operands, names, depth) : operands;
+  if (paths.length === 0) {
+    if (parsed.has("-c", "--count")) shell.stdout = NUMBER;
+    else if (!parsed.has("-o", "--only-matching", "-n", "--line-number", "-r", "--replace", "-H", "-b"))
+      passOn(shell, []);
+    return;
+  }
+  shell.note("file.read");
+  if (printsNames) shell.stdout = paths.join("\n");
+  if (parsed.has("--files")) {
+    look(shell, operands);
+    return;
+  }
+  const isQuiet = printsNames || parsed.has("-c", "--count", "-q", "--quiet");
+  const showsAll = !isPlain || parsed.has("-v", "--invert-match", "-f", "--file");
+  if (isRecursive) read(shell, operands);
+  read(shell, paths, isQuiet ? () => false : showsAll ? undefined : showsMatches(patterns));
+}
+
+/** The list is whole, so that an option's value is never taken for the pattern, nor the pattern for a file. */
+const grep = withOptions(
+  `# -EFGPiyvwxcLlqsbHhnTZzaIrRUo -emABCdD= -f< --extended-regexp --fixed-strings --basic-regexp --perl-regexp --regexp= --file<
+   --ignore-case --no-ignore-case --invert-match --word-regexp --line-regexp --count --color --colour --files-without-match
+   --files-with-matches --max-count= --only-matching --quiet --silent --no-messages --byte-offset --with-filename --no-filename
+   --label= --line-number --initial-tab --null --null-data --after-context= --before-context= --context= --group-separator=
+   --no-group-separator --text --binary-files= --exclude= --exclude-dir= --include= --recursive --dereference-recursive --line-buffered`,
+  (parsed, shell) =>
+    search(parsed, shell, {
+      isRecursive: parsed.has("-r", "-R", "--recursive", "--dereference-recursive", "-d"),
+      names: parsed.values("--include"),
+      depth: BELOW,
+      printsNames: parsed.has("-l", "-L", "--files-with-matches", "--files-without-match"),
+      isPlain: true,
+    }),
+);
+
+const ripgrep = withOptions(
+  `-iSsFwxvnNlcoqHIhLuUPapz0b. -egtTABCmMjrdE= -f< --regexp= --file< --glob= --iglob= --type= --type-not= --type-list --files --ignore-case
+   --smart-case --case-sensitive --fixed-strings --word-regexp --line-regexp --invert-match --line-number --no-line-number
+   --files-with-matches --files-without-match --count --count-matches --only-matching --quiet --with-filename --no-filename --follow
+   --hidden --no-hidden --no-ignore --no-ignore-vcs --unrestricted --multiline --multiline-dotall --pcre2 --text --binary --pretty --null --json
+   --heading --no-heading --column --vimgrep --trim --stats --color= --colors= --sort= --sortr= --context= --after-context=
+   --before-context= --max-count= --max-columns= --max-columns-preview --max-depth= --max-filesize= --threads= --replace= --no-messages
+   --search-zip --passthru --no-config --encoding= --engine= --line-buffered --crlf --byte-offset --context-separator= --type-add=`,
+  (parsed, shell) => {
+    const globs = parsed.values("-g", "--glob", "--iglob").filter((glob) => !glob.startsWith("!"));
+    const types = parsed.has("--type-add") ? [] : parsed.values("-t", "--type").map(namesOfType);
+    const isWide = globs.length > 0 || parsed.has("-u", "--unrestricted", "--no-ignore", "--no-ignore-vcs");
+    const isFilter =
+      shell.isPiped &&
+      parsed.operands.length === (parsed.has("-e", "--regexp", "-f", "--file") ? 0 : 1) &&
+      !parsed.has("--files");
+    search(parsed, shell, {
+      isRecursive: !isFilter,
+      names: [...globs, ...types],
+      depth: isWide ? BELOW : UNIGNORED,
+      printsNames: parsed.has("-l", "--files", "--files-with-matches", "--files-without-match"),
+      isPlain: !parsed.has("--passthru"),
+    });
+  },
+);
+
+const silverSearcher = withOptions(
+  "-iSsQwvlLcon -ABCGm= --ignore-case --literal --count --hidden --ignore= --depth=",
+  (parsed, shell) =>
+    search(parsed, shell, {
+      isRecursive: true,
+      names: [],
+      depth: BELOW,
+      printsNames: parsed.has("-l", "-L"),
+      isPlain: true,
+    }),
+);
+
+const fdListing = withOptions(
+  `-HIusigFaLpl01 -etdES= --hidden --no-ignore --unrestricted --case-sensitive --ignore-case --glob --fixed-strings --absolute-path --follow
+   --full-path --list-details --print0 --extension= --type= --max-depth= --min-depth= --exclude= --size= --changed-within=
+   --changed-before= --owner= --color= --max-results=`,
+  (parsed, shell) => {
+    const [pattern = ".", ...roots] = parsed.operands;
+    const endingsGiven = parsed.values("-e", "--extension").map((ending) => `*.${ending}`);
+    const name = parsed.has("-g", "--glob")
+      ? pattern
+      : /^[\w.\\^$-]{2,}$/.test(pattern)
+        ? `*${pattern.replace(/[\\^$]/g, "")}*`
+        : "*";
+    shell.note("file.read");
+    look(shell, roots);
+    shell.stdout = isLiteral(pattern)
+      ? below(roots, endingsGiven.length > 0 ? endingsGiven : [name]).join("\n")
+      : UNKNOWN;
+  },
+);
+
+export const searchers: Table = {
+  "grep egrep fgrep ggrep zgrep zegrep bzgrep xzgrep zstdgrep": grep,
+  rg: ripgrep,
+  "ag ack": silverSearcher,
+  "fd fdfind": (args, shell) => {
+    const at = args.findIndex((arg) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(arg));
+    fdListing(at < 0 ? args : args.slice(0, at), shell);
+    if (at < 0) return;
+    const argv = args.slice(at + 1);
+    // After `;` its own options go on, and a second command may follow.
+    if (argv.includes(";")) shell.note("code.run");
+    for (const path of shell.stdout.split("\n")) {
+      const filled = argv.map((arg) => arg.replaceAll("{}", () => path).replace(/\{[/.]+\}/g, UNKNOWN));
+      spawn(shell, argv.some((arg) => /\{[/.]*\}/.test(arg)) ? filled : [...argv, path, path]);
+    }
+    shell.stdout = UNKNOWN;
+  },
+};

@@ -1,0 +1,164 @@
+import { isSecretFile, secretSamples } from "../secrets/files.ts";
+import { expandGlob } from "./globs.ts";
+import { isState, STATE_WHY } from "./guarded.ts";
+import type { Inquiry } from "./inquiry.ts";
+import type { Machine } from "./machine.ts";
+import {
+  BELOW,
+  expandBraces,
+  isComputed,
+  isLiteral,
+  matchesGlob,
+  STAR,
+  shown,
+  toGlob,
+  UNIGNORED,
+  UNKNOWN,
+} from "./marks.ts";
+import { formsOf, homeOf, isInside, joined, nameOf, tidy } from "./paths.ts";
+
+/** For a search: whether it could print a line of this text. A plain read prints them all. */
+export type Shows = (text: string) => boolean;
+
+const deep = new RegExp(`[${BELOW}${UNIGNORED}]`, "g");
+const samples = secretSamples.map((sample) => sample.toLowerCase().split("/"));
+/** `*` and `*.json` are no more meant for secret files than for others, so the disk decides. */
+const aimless = new RegExp(`^${STAR}(?:\\.(?:${STAR}|json|ya?ml|local))?$`);
+
+/** Names and sizes give no secret away, so only the gate's own folder is out of bounds. */
+export function look(inquiry: Inquiry, paths: string[]): void {
+  for (const dir of inquiry.dirs) {
+    for (const path of paths) {
+      if (isState(inquiry, tidy(joined(inquiry, dir, path)))) inquiry.note("gate.tamper", STATE_WHY);
+    }
+  }
+}
+
+/** Judges the reading of files' content. Each path may be a glob, or computed. */
+export function read(inquiry: Inquiry, paths: string[], shows?: Shows): void {
+  for (const dir of inquiry.dirs) {
+    for (const path of paths) {
+      // A variable can hold several lines of a listing.
+      for (const line of path.includes("\n") ? path.split("\n") : [path]) {
+        if (line !== "-" && line !== "") readOne(inquiry, joined(inquiry, dir, line), shows);
+      }
+    }
+  }
+}
+
+/** The glob for each file below the roots whose name matches one of the patterns, or for all of them. */
+export function below(roots: string[], patterns: string[] = [], depth = BELOW): string[] {
+  const names =
+    patterns.length > 0 ? patterns.flatMap(expandBraces).map((each) => toGlob(nameOf(each)) || STAR) : [STAR];
+  return (roots.length > 0 ? roots : ["."]).flatMap((root) =>
+    root.search(deep) >= 0 ? root : names.map((name) => `${root}/${depth}${name}`),
+  );
+}
+
+/** What a search for these patterns can show: judged by the longest plain run that each match must hold. */
+export function showsMatches(patterns: string[]): Shows {
+  return (text) => {
+    const lower = text.toLowerCase();
+    return patterns.some((pattern) => {
+      if (!isLiteral(pattern) || /\)[*?{]|\\\)\\[?{]|\(\?|\[[^\]]*[|[]|\\[xpPuc\d]/.test(pattern))
+        return true;
+      return pattern.split(/\\?\||\n/).some((choice) => {
+        const runs = choice
+          .replace(/\[\^?.[^\]]*\]|.\\?[*?]|.\\?\{[^}]*\}|\\./g, " ")
+          .toLowerCase()
+          .split(/[^\w-]+/);
+        return lower.includes(runs.reduce((longest, run) => (run.length > longest.length ? run : longest)));
+      });
+    });
+  };
+}
+
+function readOne(inquiry: Inquiry, path: string, shows: Shows | undefined): void {
+  const written = tidy(path);
+  if (judgeFile(inquiry, written.replace(deep, ""))) return;
+  const { machine } = inquiry;
+  if (isLiteral(path)) {
+    if (machine?.exists(path) || path.includes(".."))
+      formsOf(inquiry, path).some((form) => judgeFile(inquiry, form));
+  } else if (mayBeSecret(inquiry, written)) {
+    const why = written.includes(UNKNOWN)
+      ? "Which file it reads is known only when it runs"
+      : "It can match a secret file";
+    inquiry.note("secret.read", `${why}. Name the files.`);
+  } else if (machine && !isComputed(path)) readMatches(inquiry, machine, path, shows);
+  else if (!shows && aimless.test(nameOf(written).replace(deep, ""))) inquiry.note("file.unseen");
+}
+
+function judgeFile(inquiry: Inquiry, path: string): boolean {
+  if (isState(inquiry, path)) inquiry.note("gate.tamper", STATE_WHY);
+  else if (isSecretPath(inquiry, path))
+    inquiry.note("secret.read", `${shown(nameOf(path))} can hold secrets.`);
+  else return false;
+  return true;
+}
+
+function isSecretPath({ machine }: Inquiry, path: string): boolean {
+  // `src/secrets/*` may be a program's module: where the folder exists, its files decide.
+  const folder = path.endsWith(`/secrets/${STAR}`) ? path.slice(0, -2) : undefined;
+  return isSecretFile(folder && machine?.exists(folder) ? folder : path);
+}
+
+function mayBeSecret(inquiry: Inquiry, path: string): boolean {
+  const segments = path.toLowerCase().split("/");
+  const name = segments.at(-1) ?? "";
+  if (name.includes(UNKNOWN) && !/\.[a-z]+$/.test(name)) return true;
+  const patterns = segments.map((segment) => segment.replaceAll(UNKNOWN, STAR));
+  const isDeep = name.search(deep) === 0;
+  const pattern = name.replace(deep, "").replaceAll(UNKNOWN, STAR);
+  const isAimless = aimless.test(pattern) && !name.includes(UNKNOWN);
+  const root = path.slice(0, path.lastIndexOf("/")) || "/";
+  const isWide =
+    isDeep &&
+    (isInside(homeOf(inquiry), root) || /^\/(?:etc|proc|run|var\/run|root|home(?:\/[^/]+)?)$/.test(root));
+  return samples.some((sample) => {
+    const last = sample.at(-1) ?? "";
+    const isHidden = last[0] === "." && pattern[0] !== "." && !isDeep && !name.includes(UNKNOWN);
+    if (isHidden || !matchesGlob(pattern, last)) return false;
+    if (isWide) return true;
+    if (sample.length === 1) return !isAimless;
+    return sample.slice(0, -1).every((folder, index) => {
+      const at = patterns.length - sample.length + index;
+      const glob = patterns[at] ?? "";
+      // A folder that is only `*`, as in `packages/*/config`, is not meant for `.kube`.
+      return (
+        (glob !== STAR || /^(?:1|self)$/.test(folder) || segments[at] === UNKNOWN) &&
+        matchesGlob(glob, folder)
+      );
+    });
+  });
+}
+
+function readMatches(inquiry: Inquiry, machine: Machine, glob: string, shows: Shows | undefined): void {
+  const matches = expandGlob(machine, glob);
+  if (!matches) {
+    inquiry.note("file.unseen", "It matches too many folders to check for secret files. Narrow it.");
+    return;
+  }
+  for (const { path, mayBeLink } of matches) {
+    // A search does not follow a link to a folder, and one that heeds git follows none.
+    if (
+      shows &&
+      mayBeLink &&
+      glob.search(deep) >= 0 &&
+      (glob.includes(UNIGNORED) || machine.exists(`${path}/.`))
+    )
+      continue;
+    const forms = mayBeLink && machine.exists(path) ? [path, machine.realPath(path)] : [path];
+    const guarded = forms.find((form) => isState(inquiry, form) || isSecretFile(form));
+    if (guarded === undefined || !machine.exists(guarded)) continue;
+    const text = shows && machine.textOf(guarded);
+    if (shows && text !== undefined && !shows(text)) continue;
+    if (isState(inquiry, guarded)) inquiry.note("gate.tamper", STATE_WHY);
+    else
+      inquiry.note(
+        "secret.read",
+        `It would print from ${path}, which can hold secrets. Name the files or folders to read.`,
+      );
+    return;
+  }
+}

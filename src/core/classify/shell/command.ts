@@ -1,0 +1,85 @@
+import type { Assignment, Command, Redirection, Word } from "unbash";
+import { UNKNOWN } from "../marks.ts";
+import { read } from "../reading.ts";
+import { isSink, write } from "../writing.ts";
+import { assign } from "./scope.ts";
+import type { Shell } from "./shell.ts";
+import { evaluate, expand, quoted } from "./words.ts";
+
+/** Judges a simple command: its expansions, its redirections, then the program. */
+export function simpleCommand(shell: Shell, { name, prefix, suffix }: Command): void {
+  const start = shell.findings.length;
+  const argv = name ? expand(shell, name) : [];
+  if (name && isComputedName(name))
+    shell.note("code.run", "The program's name is computed, so it is known only when it runs.");
+  const own = shell.findings.length;
+  const redirections: Redirection[] = [];
+  for (const item of suffix) {
+    if (item.type === "Word") argv.push(...expand(shell, item));
+    else if (item.type === "Assignment") argv.push(`${item.name}=${assigned(shell, item)}`);
+    else redirections.push(item);
+  }
+  const settings: string[] = [];
+  for (const item of prefix) {
+    if (item.type !== "Assignment") redirections.unshift(item);
+    else if (name) settings.push(`${item.name}=${assigned(shell, item)}`);
+    else assign(shell, item.name, assigned(shell, item));
+  }
+  if (own > start || !name) shell.fixFrom(start);
+  shell.input = undefined;
+  for (const each of redirections) redirect(shell, each);
+  shell.stdout = UNKNOWN;
+  if (argv.length > 0) shell.run(argv, settings);
+}
+
+function isComputedName({ parts, text }: Word): boolean {
+  return parts !== undefined && /[$`]/.test(text.replace(/^"?\$(?:HOME|\{HOME\})"?\//, ""));
+}
+
+function assigned(shell: Shell, { value, index, append }: Assignment): string {
+  if (index) evaluate(shell, quoted(shell, index));
+  if (value.type === "Word") return (append || index ? UNKNOWN : "") + quoted(shell, value);
+  for (const element of value.elements) {
+    // `([i]=x)` evaluates its index.
+    if (element.text.startsWith("[")) evaluate(shell, UNKNOWN);
+    expand(shell, element);
+  }
+  return UNKNOWN;
+}
+
+/** A policy rule is about a program, so it never covers a redirection. */
+export function redirect(shell: Shell, node: Redirection): void {
+  const { part } = shell;
+  if (node.descriptor?.type === "FileDescriptorVariable") assign(shell, node.descriptor.name, UNKNOWN);
+  const isStdin =
+    node.descriptor === undefined ||
+    (node.descriptor.type === "FileDescriptor" && node.descriptor.value === 0);
+  if (node.operator.startsWith("<") && isStdin) shell.stdin = UNKNOWN;
+  if (node.type === "HereDoc") {
+    const { text, parts } = node.body;
+    const value = quoted(shell, { parts, value: text });
+    if (!node.closing) shell.note("call.unreadable", "Its here-document is never closed.");
+    // An unquoted one loses its backslashes before a shell reads it.
+    if (isStdin) shell.input = node.delimiter?.quoted || !text.includes("\\") ? value : UNKNOWN;
+    return;
+  }
+  if (node.type === "HereString") {
+    const value = node.target ? quoted(shell, node.target) : UNKNOWN;
+    if (isStdin) shell.input = value;
+    return;
+  }
+  const paths = node.target ? expand(shell, node.target) : [UNKNOWN];
+  const start = shell.findings.length;
+  if (node.operator.startsWith("<")) shell.input = undefined;
+  if (node.operator.endsWith("&") && paths.every((path) => /^(?:\d+-?|-)$/.test(path))) return;
+  shell.part = shell.source.slice(node.pos, node.end);
+  if (paths.some((path) => /^\/dev\/(?:tcp|udp)\//.test(path)))
+    shell.note("http.write", "It opens a network connection.");
+  else if (node.operator === "<") {
+    shell.note("file.read");
+    read(shell, paths);
+    if (isStdin && paths.join() !== "/dev/null") shell.input = UNKNOWN;
+  } else if (!paths.every(isSink)) write(shell, paths);
+  shell.fixFrom(start);
+  shell.part = part;
+}

@@ -1,0 +1,131 @@
+import { isLiteral, shown, UNKNOWN, wordsOf } from "../marks.ts";
+import { type Operation, tierOf } from "../operations.ts";
+import { look, read } from "../reading.ts";
+import { isSink, write } from "../writing.ts";
+import { options, type Parsed } from "./options.ts";
+import type { Shell } from "./shell.ts";
+
+/** Notes what a program, or one of its subcommands, does with these arguments. */
+export type Rule = (args: string[], shell: Shell) => void;
+
+/** Rules by name. A key may hold several names, and an operation alone holds whatever the arguments. */
+export type Table = Record<string, Rule | Operation>;
+
+export function does(operation: Operation, why?: string): Rule {
+  return (_, shell) => shell.note(operation, why);
+}
+
+export function rulesOf(...tables: Table[]): Map<string, Rule> {
+  const rules = new Map<string, Rule>();
+  for (const [names, rule] of tables.flatMap((table) => Object.entries(table))) {
+    for (const name of wordsOf(names)) rules.set(name, typeof rule === "string" ? does(rule) : rule);
+  }
+  return rules;
+}
+
+/** A rule over a list of safe options. With any other option, the program is `otherwise`. */
+export function withOptions(
+  list: string,
+  judge: (parsed: Parsed, shell: Shell) => void,
+  otherwise: Operation = "code.run",
+): Rule {
+  const parse = options(list);
+  return (args, shell) => {
+    const parsed = parse(args);
+    const start = shell.findings.length;
+    judge(parsed, shell);
+    if (parsed.stranger !== undefined) {
+      // What the safe options would have meant no longer holds.
+      const found = shell.findings
+        .splice(start)
+        .filter(({ operation }) => tierOf(operation) === "privileged");
+      shell.findings.push(...found);
+      shell.note(otherwise, parsed.doubt);
+    }
+    if (parsed.inputs.length > 0) read(shell, parsed.inputs);
+    const outputs = parsed.outputs.filter((path) => path !== "-" && !isSink(path));
+    if (outputs.length > 0) write(shell, outputs);
+  };
+}
+
+/** Does one thing with its safe options, and `otherwise` with any other, or with too many operands. */
+export function only(
+  operation: Operation,
+  list: string,
+  otherwise: Operation = "code.run",
+  mostOperands = Infinity,
+): Rule {
+  return withOptions(
+    list,
+    ({ operands }, shell) => shell.note(operands.length > mostOperands ? otherwise : operation),
+    otherwise,
+  );
+}
+
+/** Prints the content of the files that it is given. With no file it reads its input, which touches nothing. */
+export function reader(list = "*"): Rule {
+  return withOptions(list, ({ operands }, shell) => readFiles(shell, operands));
+}
+
+export function readFiles(shell: Shell, paths: string[]): void {
+  if (paths.length === 0) return;
+  shell.note("file.read");
+  read(shell, paths);
+}
+
+/** Prints only names, sizes or digests of the files that it is given. */
+export function lister(list = "*"): Rule {
+  return withOptions(list, ({ operands }, shell) => {
+    shell.note("file.read");
+    look(shell, operands.length > 0 ? operands : ["."]);
+  });
+}
+
+/** Tells later commands what the rule's program prints. */
+export function printing(output: string, rule: Rule | Operation): Rule {
+  return (args, shell) => {
+    if (typeof rule === "string") shell.note(rule);
+    else rule(args, shell);
+    shell.stdout = output;
+  };
+}
+
+/** A filter that only drops or reorders lines keeps what is known of them. */
+export function passOn(shell: Shell, files: string[]): void {
+  shell.stdout = files.length === 0 ? shell.stdin : UNKNOWN;
+}
+
+type Tree = {
+  /** The safe options that may come before the subcommand. */
+  before?: string;
+  /** What an unknown subcommand does. */
+  otherwise: Operation;
+  /** What it does with no subcommand, where that is not `otherwise`. */
+  alone?: Operation | Rule;
+  /** What `SUBCOMMAND --help` does, for programs that never hand it on to a script. */
+  help?: Operation;
+};
+
+/** A program whose first operand picks a rule. */
+export function subcommands({ before = "", otherwise, alone = otherwise, help }: Tree, table: Table): Rule {
+  let rules: Map<string, Rule> | undefined;
+  return withOptions(
+    `+ ${before} ${help ? "--help" : ""}`,
+    (parsed, shell) => {
+      rules ??= rulesOf(table);
+      const [name, ...rest] = parsed.operands;
+      const rule = name === undefined ? undefined : rules.get(name);
+      if (
+        help &&
+        (name === undefined ? parsed.has("--help") : rule && rest.length === 1 && rest[0] === "--help")
+      )
+        shell.note(help);
+      else if (rule) rule(rest, shell);
+      else if (name !== undefined)
+        shell.note(otherwise, isLiteral(name) ? undefined : `Its subcommand ${shown(name)} is computed.`);
+      else if (typeof alone === "string") shell.note(alone);
+      else alone([], shell);
+    },
+    otherwise,
+  );
+}

@@ -1,0 +1,87 @@
+import { dockerRequest, kubernetesRequest } from "../apis.ts";
+import { UNKNOWN } from "../marks.ts";
+import { type Family, required, type ToolRule, textsOf } from "./rules.ts";
+
+/** The method is optional, and its letter case is free. */
+function proxy(judge: typeof dockerRequest, ...names: string[]): ToolRule {
+  return (args, inquiry) => {
+    const methods = textsOf(args, "method");
+    const [method = "GET"] = methods.length > 1 ? [UNKNOWN] : methods;
+    const body = typeof args.body === "string" ? args.body : JSON.stringify(args.body ?? "");
+    const { part } = inquiry;
+    for (const path of required(args, ...names)) {
+      inquiry.part = `${part} ${method} ${path}`.replaceAll(UNKNOWN, "…");
+      judge(inquiry, method, path, body);
+    }
+  };
+}
+
+/** A tool that is told which kind of resource to read. */
+function readsKind(name: string): ToolRule {
+  return (args, inquiry) => {
+    const isSecret = required(args, name).some((kind) =>
+      /^\s*(?:secrets?|configmaps?|cm)\b|\uFDD0/i.test(kind),
+    );
+    inquiry.note(isSecret ? "secret.read" : "cluster.read");
+  };
+}
+
+/** Both generations of Portainer's server: one names its tools by hand, the other after its API. */
+export const portainer: Family = {
+  servers: /portainer/i,
+  tools: {
+    "dockerProxy docker_proxy": proxy(dockerRequest, "dockerAPIPath", "path"),
+    "kubernetesProxy kubernetes_proxy getKubernetesResourceStripped": proxy(
+      kubernetesRequest,
+      "kubernetesAPIPath",
+      "path",
+    ),
+    DescribeResource: readsKind("kind"),
+    "getKubernetesAllCustomResources getKubernetesClusterScopedCustomResource getKubernetesNamespacedCustomResource":
+      readsKind("definition"),
+    [`containerImageStatus dockerContainerGpusInspect dockerDashboard dockerImagesList listLocalStacks
+      listStacks ServiceImageStatus snapshotContainerInspect snapshotContainersList snapshotInspect
+      stackImagesStatus StackInspect StackList`]: "container.read",
+    [`GetAllKubernetesApplication GetAllKubernetesApplications getAllKubernetesApplicationsCount
+      GetAllKubernetesClusterIngresses GetAllKubernetesClusterIngressesCount
+      GetAllKubernetesClusterRoleBindings GetAllKubernetesClusterRoles GetAllKubernetesConfigMapsCount
+      getAllKubernetesEvents GetAllKubernetesIngressControllers GetAllKubernetesIngresses
+      GetAllKubernetesPersistentVolumeClaims GetAllKubernetesPersistentVolumes
+      GetAllKubernetesServicesCount GetAllKubernetesStorageClasses GetAllKubernetesVolumes
+      getAllKubernetesVolumesCount GetApplicationsResources GetKubernetesCronJobs
+      getKubernetesCustomResourceDefinition getKubernetesCustomResourceDefinitions GetKubernetesDashboard
+      getKubernetesEventsForNamespace GetKubernetesGPUInfo GetKubernetesIngress
+      GetKubernetesIngressControllersByNamespace GetKubernetesJobs GetKubernetesMaxResourceLimits
+      GetKubernetesMetricsForAllNodes GetKubernetesMetricsForAllPods GetKubernetesMetricsForNode
+      GetKubernetesMetricsForPod GetKubernetesNamespace GetKubernetesNamespaces
+      GetKubernetesNamespacesCount GetKubernetesNodes GetKubernetesNodesLimits
+      GetKubernetesPersistentVolume GetKubernetesPersistentVolumeClaim
+      GetKubernetesPersistentVolumeClaimsInNamespace getKubernetesPodSecurityRule GetKubernetesRBACStatus
+      GetKubernetesRoleBindings GetKubernetesRoles GetKubernetesSecretsCount GetKubernetesServiceAccount
+      GetKubernetesServiceAccounts GetKubernetesServices GetKubernetesServicesByNamespace
+      GetKubernetesStorageClass GetKubernetesVersion GetKubernetesVolume GetKubernetesVolumesInNamespace
+      HelmList HelmRepoSearch HelmShow HelmUserRepositoriesList`]: "cluster.read",
+    [`AgentVersions endpointDockerhubStatus EndpointInspect EndpointList EndpointMTLSAgentCertificateError
+      EndpointMTLSCertificate EndpointSummaryCounts get_guidance getSettings GitOpsSourceGet
+      GitOpsSourcesList GitOpsSourcesSummary GitOpsSourceWorkflowsList GitOpsWorkflowGet
+      GitOpsWorkflowsList GitOpsWorkflowsSummary listAccessGroups listEnvironmentGroups listEnvironments
+      listEnvironmentTags listTeams listUsers MOTD SettingsAdditionalFunctionalityInspect
+      SettingsEdgeMTLSCACertificates SettingsEdgeMTLSCertificates SettingsExperimentalInspect
+      SettingsPublic StatusInspect systemInfo systemNodesCount systemStatus systemVersion`]: "infra.read",
+    [`GetKubernetesSecret GetKubernetesSecrets GetKubernetesConfigMap GetAllKubernetesConfigMaps HelmGet HelmGetHistory SettingsInspect
+      StackFileInspect getStackFile getLocalStackFile endpointRegistriesList GitOperationRepoFilePreview GitOperationRepoHelmValues`]:
+      "secret.read",
+    "AuthenticateUser ValidateOAuth Logout EndpointCreateGlobalKey": "secret.write",
+  },
+  changes: [
+    [/^(?:StackDelete|delete\w*Stack$|HelmDelete|GitOpsWorkflowDestroy)/, "stack.delete"],
+    [/^(?:StackSt(?:art|op)|st(?:art|op)LocalStack)$/, "container.control"],
+    [
+      /^(?:(?:Edge)?Stacks?[A-Z]|(?:create|update)\w*Stack$|Helm(?:Install|Rollback)|WorkflowCreate|endpointForceUpdateService)/,
+      "stack.deploy",
+    ],
+    [/^[Dd]elete(?:Kubernetes|Cluster|CronJobs|Jobs|Role|ServiceAccounts)/, "cluster.delete"],
+    [/^(?![Gg]et).*(?:Kubernetes|K8s)|^drainNode|^namespacesAccess/, "cluster.write"],
+    [/^(?:create|update|add|remove|Endpoint|endpoint|GitOp|Helm|Trust)|(?:Update|Clear)$/, "infra.change"],
+  ],
+};
