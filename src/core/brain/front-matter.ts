@@ -12,18 +12,24 @@ export type FrontMatter = {
   bodyLine: number;
 };
 
+function lineAfter(text: string): number {
+  return text.split("\n").length;
+}
+
 /** Splits a Markdown file into its YAML front matter and its body. */
 export function readFrontMatter(file: string): FrontMatter {
   const text = cleanText(file);
-  const lines = text.split("\n");
-  const start = lines.findIndex((line) => line.trim() !== "");
-  if (lines[start]?.trimEnd() !== "---") return { isPresent: false, fields: {}, body: text, bodyLine: 1 };
+  const opening = text.match(/^(?:[ \t]*\n)*---[ \t]*(?:\n|$)/)?.[0];
+  if (opening === undefined) return { isPresent: false, fields: {}, body: text, bodyLine: 1 };
 
-  const end = lines.findIndex((line, index) => index > start && /^(?:---|\.\.\.)\s*$/.test(line));
-  if (end < 0) {
-    const fault = { line: start + 1, message: "The front matter is never closed: add a `---` line" };
+  const rest = text.slice(opening.length);
+  const closing = /^(?:---|\.\.\.)[ \t]*$\n?/m.exec(rest);
+  if (!closing) {
+    const fault = { line: lineAfter(opening.trimEnd()), message: "The front matter is never closed: add a `---` line" };
     return { isPresent: true, fields: {}, fault, body: text, bodyLine: 1 };
   }
-  const { value = {}, fault } = parseFields(`${lines.slice(start + 1, end).join("\n")}\n`, start + 2);
-  return { isPresent: true, fields: value, fault, body: lines.slice(end + 1).join("\n"), bodyLine: end + 2 };
+  const head = rest.slice(0, closing.index);
+  const { value = {}, fault } = parseFields(head, lineAfter(opening));
+  const body = rest.slice(closing.index + closing[0].length);
+  return { isPresent: true, fields: value, fault, body, bodyLine: lineAfter(opening + head) + 1 };
 }

@@ -27,6 +27,7 @@ export function decodeText(bytes: Uint8Array): string {
 
 /** A word as it is compared: in lower case, without accents or outer space. */
 export function fold(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text.toLowerCase().trim();
   return text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")

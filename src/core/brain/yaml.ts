@@ -52,7 +52,9 @@ export function renderYaml(value: unknown): string {
 export function fieldOf(fields: unknown, ...keys: string[]): unknown {
   if (!isRecord(fields)) return undefined;
   for (const key of keys) {
-    const value = Object.entries(fields).find(([name]) => fold(name) === key.toLowerCase())?.[1];
+    const wanted = key.toLowerCase();
+    const name = Object.hasOwn(fields, key) ? key : Object.keys(fields).find((name) => fold(name) === wanted);
+    const value = name === undefined ? undefined : fields[name];
     if (value !== undefined && value !== null) return value;
   }
   return undefined;

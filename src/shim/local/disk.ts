@@ -8,10 +8,14 @@ import { codeOf } from "../state/json-file.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const LARGEST_FILE = 2 * MB;
+const MOST_TEXTS = 20_000;
 
-/** Where a path of the brain really is, relative to its root. It throws for a symlink that leads out. */
-export function followInside(root: string, path: string): string {
-  const real = relative(realpathSync.native(root), realpathSync.native(join(root, path)));
+/** The files that earlier snapshots read, so that one edit does not read the whole brain again. */
+export type Texts = Map<string, { signature: string; text: string }>;
+
+/** Where a path of the brain really is, relative to its real root. It throws for a symlink that leads out. */
+function followInside(root: string, path: string): string {
+  const real = relative(root, realpathSync.native(join(root, path)));
   if (real.split(sep)[0] === ".." || isAbsolute(real)) throw new Problem(403, "it leads outside the brain");
   return real.replaceAll(sep, "/");
 }
@@ -35,7 +39,7 @@ function readText(file: string): string {
 }
 
 /** A brain on disk. Each file is read once, and the snapshot learns of it. */
-export function diskSource(root: string, snapshot: Snapshot): BrainSource {
+export function diskSource(root: string, snapshot: Snapshot, texts: Texts): BrainSource {
   const once = <Value>(get: (path: string) => Value): ((path: string) => Value) => {
     const known = new Map<string, Value>();
     return (path) => {
@@ -44,11 +48,21 @@ export function diskSource(root: string, snapshot: Snapshot): BrainSource {
       return value;
     };
   };
+  const realRoot = once((path) => realpathSync.native(path));
   const follow = once((path) => {
     snapshot.dependOnFile(join(root, path));
-    return followInside(root, path);
+    return followInside(realRoot(root), path);
   });
-  const read = once((path) => readText(join(root, follow(path))));
+  const read = (path: string): string => {
+    const real = follow(path);
+    const signature = snapshot.dependOnFile(join(root, path));
+    const known = texts.get(path);
+    if (known?.signature === signature) return known.text;
+    const text = readText(join(root, real));
+    if (texts.size > MOST_TEXTS) texts.clear();
+    texts.set(path, { signature, text });
+    return text;
+  };
   const list = once((path) => {
     try {
       const folder = join(root, follow(path));

@@ -1,4 +1,5 @@
 import { ColdStarts } from "./cold-starts.ts";
+import type { Texts } from "./disk.ts";
 import { View } from "./view.ts";
 
 /** A brain's folder, and what this process has read of it. */
@@ -6,6 +7,7 @@ export class OpenBrain {
   readonly dir: string;
   readonly coldStarts: ColdStarts;
   readonly #warnings?: () => string[];
+  readonly #texts: Texts = new Map();
   #view?: View;
 
   constructor(dir: string, state: string, warnings?: () => string[]) {
@@ -16,7 +18,7 @@ export class OpenBrain {
 
   /** The brain as it is now. */
   view(): View {
-    if (!this.#view?.snapshot.isCurrent()) this.#view = new View(this.dir, this.#warnings);
+    if (!this.#view?.snapshot.isCurrent()) this.#view = new View(this.dir, this.#warnings, this.#texts);
     return this.#view;
   }
 

@@ -8,6 +8,7 @@ import { iso } from "../../core/time.ts";
 import { version } from "../../core/version.ts";
 import type { ShimEnv, ShimHandlers } from "../handlers.ts";
 import type { LocalBrain } from "./brain.ts";
+import { keepHeapSmall } from "./small-heap.ts";
 import type { View } from "./view.ts";
 
 type LocalRoute =
@@ -62,6 +63,7 @@ function precomputed(
 }
 
 export function localHandlers(brain: LocalBrain): ShimHandlers<LocalRoute> {
+  keepHeapSmall();
   return {
     "GET /health": (context) => context.json({ status: "ok", version, uptime: Math.floor(process.uptime()) }),
     "GET /boot": precomputed(brain, async (view, url) => {

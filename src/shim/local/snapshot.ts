@@ -29,12 +29,15 @@ export class Snapshot {
   #expiresAt = Number.POSITIVE_INFINITY;
 
   /** Call it before reading, so that a change in between is noticed. */
-  dependOn(key: string, look: () => string): void {
-    if (!this.#probes.has(key)) this.#probes.set(key, { look, seen: look() });
+  dependOn(key: string, look: () => string): string {
+    const probe = this.#probes.get(key) ?? { look, seen: look() };
+    this.#probes.set(key, probe);
+    return probe.seen;
   }
 
-  dependOnFile(path: string): void {
-    this.dependOn(path, () => signatureOf(path));
+  /** Returns a text that is the same for as long as the file is. */
+  dependOnFile(path: string): string {
+    return this.dependOn(path, () => signatureOf(path));
   }
 
   expireAt(time: number): void {

@@ -7,7 +7,7 @@ import { readTeams, type Team } from "../../core/brain/teams.ts";
 import { type Claim, staleAt } from "../../core/claims/claim.ts";
 import { readClaims, type Workflow, workflowOf } from "../../core/claims/workflows.ts";
 import { messageOf } from "../../core/problem.ts";
-import { diskSource } from "./disk.ts";
+import { diskSource, type Texts } from "./disk.ts";
 import { Snapshot } from "./snapshot.ts";
 import { unpushedWarnings } from "./unpushed.ts";
 import { LOCAL_FOLDER, WORKFLOWS_FOLDER } from "./workspace.ts";
@@ -23,9 +23,9 @@ export class View {
   readonly #moreWarnings: () => string[];
   #unpushed?: Promise<string[]>;
 
-  constructor(dir: string, moreWarnings: () => string[] = () => []) {
+  constructor(dir: string, moreWarnings: () => string[] = () => [], texts: Texts = new Map()) {
     this.#dir = dir;
-    this.#source = diskSource(dir, this.snapshot);
+    this.#source = diskSource(dir, this.snapshot, texts);
     this.#moreWarnings = () => {
       try {
         return moreWarnings();
