@@ -18,6 +18,7 @@ export const identityPaths = [
 /** The kernel beyond the identity layer: what defines the agents, or decides what they load and may do. */
 const kernelFiles = ["CLAUDE.md", "BRAIN-INDEX.md", "brain-compose.yml", "brain.yml", "policy.yml"];
 export const kernelFolders = ["agents", "profil", "scripts", "contexts"];
+export const kernelPaths = [...identityPaths, ...kernelFiles, ...kernelFolders];
 
 function keyOf(path: string): string {
   return normalize(path)

@@ -1,0 +1,188 @@
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { Sandbox } from "../../scripts/support/sandbox.ts";
+import { writeFiles } from "../support/scratch-brain.ts";
+
+function newSandbox() {
+  const sandbox = new Sandbox();
+  onTestFinished(() => sandbox.remove());
+  return sandbox;
+}
+
+/** A brain, its bare remote, and a second clone. */
+async function shared() {
+  const sandbox = newSandbox();
+  const [here, remote, there] = ["brain", "remote.git", "there"].map((name) => join(sandbox.home, name));
+  const brain = (args, cwd = here) => sandbox.brain(args, { cwd });
+  await sandbox.brain(["new", here]);
+  await sandbox.git(["init", "--bare", "-b", "main", remote]);
+  await sandbox.git(["remote", "add", "origin", remote]);
+  await sandbox.git(["push", "-u", "origin", "main"]);
+  await sandbox.git(["clone", remote, there]);
+  return {
+    sandbox,
+    here,
+    there,
+    remote,
+    brain,
+    json: async (args, cwd = here) => JSON.parse((await brain([...args, "--json"], cwd)).stdout),
+    log: async () => (await sandbox.git(["log", "--format=%s"], remote)).split("\n"),
+    async commit(cwd, files, message) {
+      writeFiles(cwd, files);
+      await sandbox.git(["add", "--all"], cwd);
+      await sandbox.git(["commit", "-m", message], cwd);
+    },
+    hook(path, script) {
+      writeFiles(sandbox.home, { [path]: `#!/bin/sh\n${script}\n` });
+      chmodSync(join(sandbox.home, path), 0o755);
+    },
+  };
+}
+
+const refusal = (words) => ({ status: 1, stderr: expect.stringContaining(words) });
+
+/** Just before our first push, the other clone pushes. */
+const raceOnce = (there) => `rm "$0"; unset GIT_DIR; git -C ${there} push -q origin main`;
+
+test("`brain new` commits on main where git knows no name, and refuses a folder in use", async () => {
+  const sandbox = newSandbox();
+  for (const name of Object.keys(sandbox.env))
+    if (/^GIT_(AUTHOR|COMMITTER)/.test(name)) delete sandbox.env[name];
+  writeFiles(sandbox.home, { ".gitconfig": "[user]\nuseConfigOnly = true\n" });
+  expect(await sandbox.brain(["boot"])).toMatchObject(refusal("No brain was found"));
+  expect((await sandbox.brain(["new", "brain"])).status).toBe(0);
+  expect(await sandbox.git(["status", "--porcelain", "--branch"])).toBe("## main");
+  expect(await sandbox.git(["check-ignore", "workspace/a/notes.md"])).not.toBe("");
+  expect(await sandbox.brain(["new", "brain"])).toMatchObject(refusal("not an empty folder"));
+});
+
+test("a claim survives a push race, and leaves staged and unstaged work as it was", async () => {
+  const { sandbox, here, there, json, log, commit, hook } = await shared();
+  writeFiles(here, { "focus.md": "Staged" });
+  await sandbox.git(["add", "focus.md"]);
+  writeFiles(here, { "focus.md": "Staged, then edited", "draft.md": "New" });
+  await commit(there, { "audits/report.md": "Clean" }, "Report");
+  hook("brain/.git/hooks/pre-push", raceOnce(there));
+
+  const { id, path, pushed } = await json(["claim", "open", "todo/"]);
+  expect([path, pushed]).toEqual([expect.stringMatching(/^claims\/sess-\d{8}-\d{4}-todo-\w+\.yml$/), true]);
+  expect(await log()).toEqual([`Open claim ${id}`, "Report", "Start the brain"]);
+  expect(await sandbox.git(["show", "--name-only", "--format="])).toBe(path);
+  expect(await sandbox.git(["status", "--porcelain", "--branch"])).toBe(
+    "## main...origin/main\nMM focus.md\n?? draft.md",
+  );
+  expect(await sandbox.git(["show", ":focus.md"])).toBe("Staged");
+});
+
+test("a claim does not push unpromoted commits, and promoting them later is clean", async () => {
+  const { here, brain, json, log, commit } = await shared();
+  await commit(here, { "focus.md": "Private so far" }, "Draft");
+  const { id, path } = await json(["claim", "open", "shop"]);
+  await brain(["claim", "close", "--status", "partial", "--result", "Half"]);
+  expect(parse(readFileSync(join(here, path), "utf8"))).toMatchObject({
+    status: "closed",
+    result_status: "partial",
+    result: "Half",
+  });
+  expect(await log()).toEqual([`Close claim ${id}`, `Open claim ${id}`, "Start the brain"]);
+  expect((await json(["boot"])).warnings).toEqual([expect.stringContaining("1 commit not yet pushed")]);
+
+  expect(await json(["promote"])).toMatchObject({ pushed: 1 });
+  expect(await log()).toEqual(["Draft", `Close claim ${id}`, `Open claim ${id}`, "Start the brain"]);
+});
+
+test("of racing kernel claims exactly one opens, and racing others all do", async () => {
+  const { sandbox, here, there, brain, json } = await shared();
+  const race = (scopes) =>
+    Promise.all(scopes.map((scope, index) => brain(["claim", "open", scope], index % 2 ? there : here)));
+  const kernel = await race(["agents/", "agents/coach.md", "Agents/coach.md"]);
+  expect(kernel.filter(({ status }) => status !== 0)).toMatchObject([
+    refusal("in the kernel"),
+    refusal("in the kernel"),
+  ]);
+
+  const others = await race(["todo", "todo", "todo/brain.md", "todo/brain.md"]);
+  expect(others).toMatchObject(others.map(() => ({ status: 0 })));
+  expect(others.filter(({ stderr }) => stderr.includes("overlaps the open claim"))).toHaveLength(3);
+  expect(await json(["claim", "list"])).toHaveLength(5);
+  for (const cwd of [here, there]) expect(await sandbox.git(["status", "--porcelain"], cwd)).toBe("");
+});
+
+test("another clone's old claim is listed as stale, and can be closed by its id", async () => {
+  const { sandbox, there, brain, json, commit } = await shared();
+  const id = "sess-20260101-0900-old";
+  await commit(there, { [`claims/${id}.yml`]: "scope: agents\nstatus: open\n" }, "Old");
+  await sandbox.git(["push"], there);
+  expect((await brain(["claim", "list"])).stdout).toMatch(new RegExp(`${id} +stale`));
+  expect(await brain(["claim", "close"])).toMatchObject(refusal("has no open claim"));
+  await brain(["claim", "close", id]);
+  expect(await json(["claim", "list"])).toEqual([]);
+  expect(await json(["claim", "list", "--all"])).toMatchObject([{ id, status: "closed" }]);
+  expect(await brain(["claim", "close", id])).toMatchObject(refusal("closed already"));
+});
+
+test("a refusing or unreachable remote leaves no claim behind; with no remote it is only committed", async () => {
+  const { sandbox, here, brain, json, hook } = await shared();
+  hook("remote.git/hooks/pre-receive", "echo protected branch; exit 1");
+  expect(await brain(["claim", "open", "x"])).toMatchObject(refusal("protected branch"));
+  await sandbox.git(["remote", "set-url", "origin", "../gone.git"]);
+  expect(await brain(["claim", "open", "x"])).toMatchObject(refusal("cannot be read"));
+  expect(await brain(["claim", "list"])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("out of date"),
+  });
+  expect(existsSync(join(here, "claims"))).toBe(false);
+
+  await sandbox.git(["remote", "remove", "origin"]);
+  expect(await json(["claim", "open", "x"])).toMatchObject({
+    pushed: false,
+    warnings: [expect.stringContaining("no remote")],
+  });
+  expect(readdirSync(join(here, "claims"))).toHaveLength(1);
+  expect(await brain(["promote"])).toMatchObject(refusal("git remote add"));
+});
+
+test("promote commits, rebases on what came first, and pushes, without memory", async () => {
+  const { sandbox, here, there, remote, brain, json, log, commit, hook } = await shared();
+  await commit(there, { "audits/report.md": "Clean" }, "Report");
+  hook("brain/.git/hooks/pre-push", raceOnce(there));
+  writeFiles(here, { "focus.md": "New focus", "sprint.md": null });
+  await brain(["handoff", "--next", "Private"]);
+
+  expect(await json(["promote", "-m", "Refocus"])).toMatchObject({
+    committed: ["focus.md", "sprint.md"],
+    received: 1,
+    pushed: 1,
+  });
+  expect(await log()).toEqual(["Refocus", "Report", "Start the brain"]);
+  expect(await sandbox.git(["ls-tree", "-r", "--name-only", "main"], remote)).not.toContain("workspace");
+  expect((await brain(["promote"])).stdout).toContain("Nothing to push");
+});
+
+test("a conflict stops promote with the work committed and no rebase under way", async () => {
+  const { sandbox, here, there, brain, log, commit } = await shared();
+  await commit(there, { "focus.md": "Theirs" }, "Theirs");
+  await sandbox.git(["push"], there);
+  writeFiles(here, { "focus.md": "Mine" });
+  expect(await brain(["promote"])).toMatchObject(refusal("changed focus.md too"));
+  expect(await sandbox.git(["status", "--porcelain", "--branch"])).toBe(
+    "## main...origin/main [ahead 1, behind 1]",
+  );
+  expect(readFileSync(join(here, "focus.md"), "utf8")).toBe("Mine");
+  expect(await log()).toEqual(["Theirs", "Start the brain"]);
+
+  await sandbox.run("git", ["pull", "--rebase"], { cwd: here });
+  expect(await brain(["promote"])).toMatchObject(refusal("A rebase is under way"));
+});
+
+test("promote pushes no secret file, new or committed", async () => {
+  const { here, brain, log, commit } = await shared();
+  writeFiles(here, { "keys/id_ed25519": "x" });
+  expect(await brain(["promote"])).toMatchObject(refusal("keys/id_ed25519"));
+  await commit(here, {}, "Add");
+  await commit(here, { keys: null }, "Remove");
+  expect(await brain(["promote"])).toMatchObject(refusal("keys/id_ed25519"));
+  expect(await log()).toEqual(["Start the brain"]);
+});
