@@ -1,7 +1,52 @@
+import { readJson } from "../../core/access/body.ts";
+import { type HookEvent, parseEvent } from "../../core/hooks/event.ts";
+import { hostNamed } from "../../core/hooks/hosts.ts";
+import { headerOf, overridesFrom } from "../../core/hooks/overrides.ts";
+import { REPLY_TYPE, type Reply, recovery, renderReply } from "../../core/hooks/reply.ts";
+import { messageOf, Problem } from "../../core/problem.ts";
 import type { Gate } from "../gate/gate.ts";
+import { LARGEST_CALL } from "../gate/routes.ts";
 import type { ShimHandlers } from "../handlers.ts";
 import type { LocalBrain } from "../local/brain.ts";
+import { answerHook, type Parts } from "./answer.ts";
+import { stateId } from "./state-id.ts";
+import { Twins } from "./twins.ts";
 
-export function hookHandlers(_parts: { brain: LocalBrain; gate: Gate; state: string }): ShimHandlers<never> {
-  return {};
+type Shim = { brain: LocalBrain; gate: Gate; state: string };
+
+export function hookHandlers({ brain, gate, state }: Shim): ShimHandlers<"POST /hooks/:host"> {
+  const parts: Parts = { state, brain: () => brain, check: gate.check, warnings: gate.warnings };
+  const twins = new Twins();
+  const own = stateId(state);
+
+  return {
+    "POST /hooks/:host": async ({ req }) => {
+      const host = hostNamed(req.param("host"));
+      const meant = req.header("x-brain-state");
+      if (meant !== undefined && meant !== own) {
+        throw new Problem(409, "This hook belongs to another state folder. Run `brain connect` again.");
+      }
+      const respond = (reply: Reply): Response =>
+        new Response(renderReply(host, reply), { headers: { "content-type": REPLY_TYPE } });
+
+      let input: unknown;
+      let event: HookEvent;
+      try {
+        input = await readJson(req.raw, LARGEST_CALL);
+        event = parseEvent(host, input);
+      } catch (error) {
+        // Not an error status: a host that posts here itself lets the call run on one.
+        return respond({ denial: `${messageOf(error)}\n${recovery(host)}` });
+      }
+
+      // Node reads a header as Latin-1, and the shell wrote UTF-8.
+      const overrides = overridesFrom((name) =>
+        Buffer.from(req.header(headerOf(name)) ?? "", "latin1").toString(),
+      );
+      const hook = { host, event, overrides, hookPid: Number(req.header("x-brain-pid")) };
+      const scope = req.header("x-brain-hook");
+      const answer = (): Promise<Reply> => answerHook(parts, hook);
+      return respond(await (scope ? twins.answer(scope, input, answer) : answer()));
+    },
+  };
 }

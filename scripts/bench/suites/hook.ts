@@ -1,0 +1,82 @@
+// The installed hook on a reversible call, as a host runs it: through `sh -c`, with the call on its input.
+import { createServer, type Server } from "node:http";
+import { fileURLToPath } from "node:url";
+import { shellQuote } from "../../../src/cli/shell-quote.ts";
+import { REFRESH_EVERY } from "../../../src/shim/gate/refresher.ts";
+import { listen } from "../../../src/shim/listen.ts";
+import { Daemon } from "../../support/daemon.ts";
+import { Host, makeRepository } from "../../support/host.ts";
+import { productNode, Sandbox } from "../../support/sandbox.ts";
+import { type Figure, interleaved } from "../measure.ts";
+
+const ROUNDS = 60;
+const rival = fileURLToPath(
+  new URL("../../../node_modules/cc-safety-net/dist/bin/cc-safety-net.js", import.meta.url),
+);
+
+async function urlOf(server: Server): Promise<string> {
+  return `http://127.0.0.1:${await listen(server, { port: 0, name: "the benchmark", flag: "" })}`;
+}
+
+export async function run(): Promise<Figure[]> {
+  const sandbox = new Sandbox();
+  const empty = createServer((request, response) => request.resume().on("end", () => response.end()));
+  // A Worker that takes every request and answers none: a round trip on the path would show as seconds.
+  const asked: string[] = [];
+  const worker = createServer((request) => asked.push(request.url ?? ""));
+  let shim: Daemon | undefined;
+  try {
+    await sandbox.brain(["new", sandbox.brainDir]);
+    const env = { BRAIN_WORKER_URL: await urlOf(worker), BRAIN_KEY: "k".repeat(48) };
+    shim = await Daemon.start(sandbox, ["serve", "--brain", sandbox.brainDir, "--port", "0"], env);
+    const host = await Host.connect(sandbox, "claude", await makeRepository(sandbox, "shop"));
+    const input = host.inputOf({ tool_name: "Bash", tool_input: { command: "git status" } });
+
+    const silently = (command: string) => async (): Promise<void> => {
+      const { status, stdout, stderr } = await sandbox.run("/bin/sh", ["-c", command], {
+        cwd: host.root,
+        input,
+      });
+      if (status !== 0 || stdout || stderr)
+        throw new Error(`${command} did not allow the call: ${stdout}${stderr}`);
+    };
+    const started = Date.now();
+    const [hook = 0, curl = 0, other = 0] = await interleaved(ROUNDS, [
+      silently(host.command),
+      silently(`curl -q --silent --noproxy '*' --data-binary @- ${await urlOf(empty)}`),
+      silently(`${shellQuote(productNode)} ${shellQuote(rival)} hook --claude-code`),
+    ]);
+    // One when the first call arrives, then one for each period.
+    const refreshes = 1 + Math.ceil((Date.now() - started) / REFRESH_EVERY);
+    const syncs = asked.filter((path) => path === "/gate/sync").length;
+
+    const ms = (time: number): string => `${time.toFixed(1)} ms`;
+    return [
+      {
+        name: "the hook against curl to an empty server",
+        value: hook / curl,
+        unit: "×",
+        target: { atMost: 1.5 },
+        detail: `${ms(hook)} against ${ms(curl)}`,
+      },
+      {
+        name: "cc-safety-net 2.4.5's hook against ours",
+        value: other / hook,
+        unit: "×",
+        target: { atLeast: 5 },
+        detail: `${ms(other)} against ${ms(hook)}`,
+      },
+      {
+        name: "requests to the Worker beyond the background refresh",
+        value: asked.length - Math.min(syncs, refreshes),
+        unit: "",
+        target: { atMost: 0 },
+        detail: `${asked.length} in all, none of them answered, over ${ROUNDS} timed calls`,
+      },
+    ];
+  } finally {
+    await shim?.stop();
+    for (const server of [empty, worker]) server.close().closeAllConnections();
+    sandbox.remove();
+  }
+}

@@ -1,0 +1,99 @@
+import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { writeFileSync } from "atomically";
+import { structuredPatch } from "diff";
+import * as z from "zod";
+import { decodeText } from "../core/brain/text.ts";
+import { proposedSchema, syncedSchema } from "../core/gate/protocol.ts";
+import { withRule } from "../core/policy/policy.ts";
+import { Problem } from "../core/problem.ts";
+import { decidedSchema } from "../core/review/api.ts";
+import { visibleLine } from "../core/visible.ts";
+import { clientOf } from "../shim/client.ts";
+import { authorFallback, git, tryGit } from "../shim/git.ts";
+import { readInstance } from "../shim/state/instance.ts";
+import { ownerClient } from "./owner.ts";
+
+const POLICY = "policy.yml";
+
+/** Approves requests or reversible assets as the owner, and has the shim take note at once. */
+export async function approve(state: string, ids: string[]): Promise<void> {
+  const { refused } = await ownerClient(state)("/reviews/decide", decidedSchema, {
+    body: { ids, decision: "approve" },
+  });
+  if (refused[0]) throw new Problem(409, `${refused[0].id} was not approved. ${refused[0].why}`);
+  await refreshShim(state);
+}
+
+/** A shim that is down learns of a decision before its next denial. */
+async function refreshShim(state: string): Promise<void> {
+  const url = readInstance(state)?.shimUrl;
+  if (url) await clientOf({ name: "shim", url })("/gate/state", z.unknown()).catch(() => {});
+}
+
+function unseenChanges(where: string, approved: string, found: string): Problem {
+  const lines = structuredPatch("", "", approved, found, "", "", { context: 0 }).hunks.flatMap(
+    (hunk) => hunk.lines,
+  );
+  const shown = lines.slice(0, 40).map((line) => `  ${visibleLine(line)}`);
+  return new Problem(
+    409,
+    [
+      `The ${where} ${POLICY} differs from the approved one, and \`brain allow\` approves only the rule that you typed:`,
+      ...shown,
+      ...(lines.length > shown.length ? [`  and ${lines.length - shown.length} more lines`] : []),
+      "Nothing was changed. Commit those changes and approve them with `brain review`, or undo them with git. Then try again.",
+    ].join("\n"),
+  );
+}
+
+/** Commits this content and nothing else. If git refuses, the file is as it was. */
+async function commitPolicy(brain: string, content: string, commands: string[]): Promise<void> {
+  const file = join(brain, POLICY);
+  const before = existsSync(file) ? readFileSync(file) : undefined;
+  writeFileSync(file, content);
+  try {
+    await git(brain, ["add", "--force", "--", POLICY]);
+    const message = visibleLine(`Allow ${commands.join(", ")}`, 72);
+    await git(brain, ["commit", "--quiet", "--only", "--message", message, "--", POLICY], {
+      env: await authorFallback(brain),
+    });
+  } catch (error) {
+    await tryGit(brain, ["reset", "--quiet", "--", POLICY]);
+    if (before) writeFileSync(file, before);
+    else rmSync(file, { force: true });
+    throw error;
+  }
+}
+
+/**
+ * Adds rules to the approved policy, commits that and approves it. What is approved is made from the
+ * Worker's copy and never read from the brain, where an agent can write. Says whether anything changed.
+ */
+export async function allowCommands(
+  { brain, state }: { brain: string; state: string },
+  commands: string[],
+): Promise<boolean> {
+  const ask = ownerClient(state);
+  const approved = (await ask("/gate/sync", syncedSchema, { body: {} })).policy ?? "";
+  const content = commands.reduce((text, command) => withRule(text || undefined, command), approved);
+  if (content === approved) return false;
+
+  const file = join(brain, POLICY);
+  if (lstatSync(file, { throwIfNoEntry: false })?.isFile() === false)
+    throw new Problem(409, `${file} is not a plain file. Make it one.`);
+  const shown = await tryGit(brain, ["show", `HEAD:./${POLICY}`]);
+  const versions = {
+    committed: shown.ok ? decodeText(shown.bytes) : "",
+    uncommitted: existsSync(file) ? decodeText(readFileSync(file)) : "",
+  };
+  for (const [where, text] of Object.entries(versions)) {
+    // It is `content` already after a try that lost the Worker half-way.
+    if (text !== approved && text !== content) throw unseenChanges(where, approved, text);
+  }
+
+  if (versions.committed !== content) await commitPolicy(brain, content, commands);
+  const proposed = await ask("/gate/policy", proposedSchema, { body: { content } });
+  await (proposed.state === "approved" ? refreshShim(state) : approve(state, [proposed.request]));
+  return true;
+}

@@ -1,0 +1,54 @@
+import { Argument, type Command } from "@commander-js/extra-typings";
+import { hostNames, hosts } from "../../core/hooks/hosts.ts";
+import { messageOf } from "../../core/problem.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { workTreeOf } from "../../shim/git.ts";
+import { findBrain } from "../../shim/local/find-brain.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { offerFirstSteps } from "../connect/first-steps.ts";
+import { connectHost, targetOf } from "../connect/host.ts";
+import { warn } from "../local-brain.ts";
+import { brainOption, stateOption } from "../options.ts";
+import { bold, print, table } from "../output.ts";
+
+/** The gate works with no brain, so only one that was named must be there. */
+function brainIfAny(flag: string | undefined, state: string): string | undefined {
+  try {
+    return findBrain(flag, state);
+  } catch (error) {
+    if (flag) throw error;
+    warn([`Calls are gated, but sessions cannot boot yet. ${messageOf(error)}`]);
+    return undefined;
+  }
+}
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument("<target>", "what to connect").choices([...hostNames, "gitea"] as const))
+    .option("--global", "connect the host in every folder, not only in this repository")
+    .option("--no-wrap", "leave the host's MCP servers as they are; the hook gates their calls")
+    .addOption(brainOption)
+    .addOption(stateOption)
+    .addHelpText("after", "\nExample:\n  cd ~/code/shop && brain connect claude")
+    .action(async (name, options) => {
+      const state = stateFolder(options.state);
+      if (name === "gitea") return (await import("../connect/gitea.ts")).connectGitea({ state });
+      const target = targetOf(name, options.global === true, state);
+      const brain = brainIfAny(options.brain, state);
+      const { hooks, changed, servers, warnings } = await connectHost(target, { brain, wrap: options.wrap });
+
+      const { title, afterConnect } = hosts[name];
+      const where = target.root ? `in ${target.root}` : "in every folder";
+      print(
+        bold(changed.length > 0 ? `Connected ${title} ${where}.` : `${title} is connected ${where} already.`),
+      );
+      const gated =
+        servers.length > 0
+          ? [["MCP servers", `${visibleLine(servers.join(", "), 500)}: behind the gate's proxy`]]
+          : [];
+      print(table([["Hooks", hooks], ...gated], "  "));
+      print(afterConnect);
+      warn(warnings);
+      await offerFirstSteps({ state, brain, root: workTreeOf(process.cwd()) });
+    });
+}

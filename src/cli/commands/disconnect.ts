@@ -1,0 +1,35 @@
+import { Argument, type Command } from "@commander-js/extra-typings";
+import { hostNames, hosts } from "../../core/hooks/hosts.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { disconnectHost, targetOf } from "../connect/host.ts";
+import { warn } from "../local-brain.ts";
+import { stateOption } from "../options.ts";
+import { bold, print } from "../output.ts";
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument("<target>", "what to disconnect").choices([...hostNames, "gitea"] as const))
+    .option("--global", "undo `brain connect --global`")
+    .addOption(stateOption)
+    .addHelpText("after", "\nExample:\n  cd ~/code/shop && brain disconnect claude")
+    .action(async (name, options) => {
+      const state = stateFolder(options.state);
+      if (name === "gitea") return (await import("../connect/gitea.ts")).disconnectGitea({ state });
+      const target = targetOf(name, options.global === true, state);
+      const { changed, servers, warnings } = await disconnectHost(target);
+
+      const { title } = hosts[name];
+      const where = target.root ? `in ${target.root}` : "in your own settings";
+      if (changed.length === 0) {
+        print(
+          `${title} is not connected ${where}.${target.root ? " For a global connection, add --global." : ""}`,
+        );
+      } else {
+        print(bold(`Disconnected ${title} ${where}.`));
+        for (const file of changed) print(`  ${file}`);
+        if (servers.length > 0) print(`No longer behind the proxy: ${visibleLine(servers.join(", "), 500)}.`);
+      }
+      warn(warnings);
+    });
+}

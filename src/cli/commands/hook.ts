@@ -1,0 +1,69 @@
+import { text } from "node:stream/consumers";
+import { Argument, type Command } from "@commander-js/extra-typings";
+import { parseEvent } from "../../core/hooks/event.ts";
+import { hostNames } from "../../core/hooks/hosts.ts";
+import { overridesFrom } from "../../core/hooks/overrides.ts";
+import { recovery, renderReply } from "../../core/hooks/reply.ts";
+import { messageOf, Problem } from "../../core/problem.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { checkOffline } from "../../shim/gate/offline.ts";
+import { gateWarnings } from "../../shim/gate/warnings.ts";
+import { answerHook, type Parts } from "../../shim/hooks/answer.ts";
+import { openLocalBrain } from "../../shim/local/brain.ts";
+import { findBrain } from "../../shim/local/find-brain.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { readInstance } from "../../shim/state/instance.ts";
+import { stateOption } from "../options.ts";
+import { note } from "../output.ts";
+
+async function readInput(): Promise<unknown> {
+  try {
+    return JSON.parse(await text(process.stdin));
+  } catch {
+    throw new Problem(400, "The hook's input is not JSON.");
+  }
+}
+
+function savedParts(state: string, flag: string | undefined): Parts {
+  // The brain last served comes first, so that a session is the same with the shim up or down.
+  const dir = readInstance(state)?.brain ?? flag;
+  const warnings = (): string[] => gateWarnings(state);
+  return {
+    state,
+    warnings,
+    brain: () => openLocalBrain({ dir: findBrain(dir, state), state, warnings }),
+    check: (call) => checkOffline({ state, brain: dir ?? process.env.BRAIN_DIR }, call),
+  };
+}
+
+export function define(command: Command): void {
+  command
+    .description(
+      "Answer an agent host's hook from the saved state. The installed hook runs this when the shim does not answer.",
+    )
+    .addArgument(new Argument("<host>", "the agent host").choices(hostNames))
+    .option("--brain <dir>", "the brain, if none has been served from this state folder")
+    .addOption(stateOption)
+    .addHelpText(
+      "after",
+      `\nIt prints nothing for a call that may run, and exits with 2 when it cannot judge.\n\nExample:
+  echo '{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git push"}}' | brain hook claude`,
+    )
+    // Of all failures, only status 2 makes a host block the call.
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+    .action(async (host, options) => {
+      try {
+        const event = parseEvent(host, await readInput());
+        const overrides = overridesFrom((name) => process.env[name]);
+        const parts = savedParts(stateFolder(options.state), options.brain);
+        process.stdout.write(
+          renderReply(host, await answerHook(parts, { host, event, overrides, hookPid: process.pid })),
+        );
+      } catch (error) {
+        note(`brain: ${visibleLine(messageOf(error), 1000)}`);
+        // The installed hook adds this itself, as it must when this command cannot even start.
+        if (!process.env.BRAIN_HOOK_INSTALLED) note(recovery(host));
+        process.exitCode = 2;
+      }
+    });
+}

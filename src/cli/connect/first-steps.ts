@@ -1,0 +1,120 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isCancel, multiselect } from "@clack/prompts";
+import { decodeText } from "../../core/brain/text.ts";
+import { classify } from "../../core/classify/classify.ts";
+import { isAsset, operations, tierOf, titleOf } from "../../core/classify/operations.ts";
+import { syncedSchema } from "../../core/gate/protocol.ts";
+import { type Routine, routineCommands } from "../../core/hooks/routine.ts";
+import { messageOf } from "../../core/problem.ts";
+import { POLICY_CAUTION } from "../../core/review/policy-changes.ts";
+import { SECOND } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { savedContext } from "../../shim/gate/context.ts";
+import { allowCommands, approve } from "../allow.ts";
+import { warn } from "../local-brain.ts";
+import { dim, green, print, table } from "../output.ts";
+import { ownerClient } from "../owner.ts";
+import { shellQuote } from "../shell-quote.ts";
+
+type Place = { state: string; brain: string | undefined; root: string | undefined };
+
+/** The repository's test, lint and build commands that the gate would still stop. */
+function stoppedRoutines({ state, brain, root }: Place): Routine[] {
+  if (!root) return [];
+  const context = savedContext(state, brain);
+  const read = (name: string): string | undefined =>
+    existsSync(join(root, name)) ? decodeText(readFileSync(join(root, name))) : undefined;
+  return routineCommands(read).filter(({ command }) => {
+    const call = { tool: "Bash", args: { command: command.replace(/\*$/, "more") }, cwd: root };
+    const { tier, isLowerable } = classify(call, context);
+    return tier === "privileged" && isLowerable;
+  });
+}
+
+/** The reversible operations that the owner has not decided on, and whether the Worker could say. */
+async function undecidedOperations(state: string): Promise<{ ids: string[]; isOnline: boolean }> {
+  const all = Object.keys(operations).filter((id) => tierOf(id) === "reversible" && isAsset(id));
+  try {
+    const { assets } = await ownerClient(state)("/gate/sync", syncedSchema, {
+      body: {},
+      timeout: 3 * SECOND,
+    });
+    const decided = assets.filter(({ state }) => state === "approved" || state === "rejected");
+    return { ids: all.filter((id) => !decided.some((asset) => asset.id === id)), isOnline: true };
+  } catch {
+    return { ids: all, isOnline: false };
+  }
+}
+
+function printSteps(routines: Routine[], ids: string[], isOnline: boolean): void {
+  const when = isOnline ? "" : ", once `brain up` runs";
+  if (routines.length > 0) {
+    print(`\nThe gate stops scripts that it cannot see into. To let this repository's own run${when}:`);
+    print(
+      table(
+        routines.map(({ command, does }) => [
+          `brain allow ${shellQuote(command)}`,
+          does ? dim(`# ${visibleLine(does, 60)}`) : "",
+        ]),
+        "  ",
+      ),
+    );
+    print(dim(POLICY_CAUTION));
+  }
+  if (ids.length > 0) {
+    print("\nThese operations run at once, and stop when their grace ends unless you approve them:");
+    print(
+      table(
+        ids.map((id) => [id, titleOf(id)]),
+        "  ",
+      ),
+    );
+    print(`To approve them all${when}:\n  brain review approve ${ids.join(" ")}`);
+  }
+}
+
+/** One screen of choices, all ticked. Escape chooses none. */
+async function choose(message: string, options: { value: string; label: string }[]): Promise<string[]> {
+  if (options.length === 0) return [];
+  const initialValues = options.map(({ value }) => value);
+  const chosen = await multiselect({
+    message: `${message}\n${dim("Space unticks, Enter confirms, Escape skips.")}`,
+    options,
+    initialValues,
+    required: false,
+  });
+  return isCancel(chosen) ? [] : chosen;
+}
+
+/** Spares the first session its interruptions: asks in a terminal, and prints the commands elsewhere. */
+export async function offerFirstSteps(place: Place): Promise<void> {
+  const { state, brain } = place;
+  const [routines, { ids, isOnline }] = [stoppedRoutines(place), await undecidedOperations(state)];
+  if (!process.stdin.isTTY || !process.stdout.isTTY || !isOnline || !brain)
+    return printSteps(routines, ids, isOnline);
+
+  const commands = await choose(
+    `Let these run with no review, in any repository?\n${POLICY_CAUTION}`,
+    routines.map(({ command, does }) => ({
+      value: command,
+      label: does ? `${command}  (${visibleLine(does, 60)})` : command,
+    })),
+  );
+  if (commands.length > 0) {
+    await allowCommands({ brain, state }, commands).then(
+      () => print(`${green("Allowed")} ${commands.join(", ")}.`),
+      (error: unknown) => warn([messageOf(error)]),
+    );
+  }
+
+  const approved = await choose(
+    "Approve these reversible operations? Any that you leave run until their grace ends.",
+    ids.map((id) => ({ value: id, label: `${id.padEnd(15)} ${titleOf(id)}` })),
+  );
+  if (approved.length === 0) return;
+  await approve(state, approved);
+  print(
+    `${green("Approved")} ${approved.length} of ${ids.length} operations. \`brain review\` can revoke them.`,
+  );
+}

@@ -1,0 +1,126 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { writeFileSync } from "atomically";
+import { stripComments } from "jsonc-parser";
+import { type HostName, hosts } from "../../core/hooks/hosts.ts";
+import { emptyHookLists, HOOK_SCRIPT, withHooks, withoutHooks } from "../../core/hooks/install.ts";
+import { nodeAt } from "../../core/hooks/json-edit.ts";
+import { jsonServers } from "../../core/mcp/server-list.ts";
+import { Problem } from "../../core/problem.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { workTreeOf } from "../../shim/git.ts";
+import { hostFiles } from "../../shim/hooks/host-files.ts";
+import { findConnection, saveConnection } from "./connections.ts";
+import { Drafts } from "./drafts.ts";
+import { isShared, setExcluded } from "./exclude.ts";
+import { hookCommand, hookScript } from "./script.ts";
+import { emptyArgsIn, unwrapServers, wrapServers } from "./servers.ts";
+
+/** `root` is the repository, or nothing for the user's own settings. */
+export type Target = { host: HostName; root: string | undefined; state: string };
+export type Outcome = { hooks: string; changed: string[]; servers: string[]; warnings: string[] };
+
+export function targetOf(host: HostName, isGlobal: boolean, state: string): Target {
+  const root = isGlobal ? undefined : workTreeOf(process.cwd());
+  // In a home folder kept in git, the repository's settings are the user's own.
+  if (!isGlobal && (root === undefined || root === resolve(homedir()))) {
+    throw new Problem(
+      404,
+      `${visibleLine(process.cwd(), 500)} is not in a project's git repository. Go to one, or add --global for all of them.`,
+    );
+  }
+  return { host, root, state };
+}
+
+/** What would keep the host from running the hooks in this file. */
+function obstaclesIn(text: string, host: HostName, file: string): string[] {
+  const isOff =
+    nodeAt(text, ["disableAllHooks"])?.value === true ||
+    nodeAt(text, ["hooksConfig", "enabled"])?.value === false;
+  const hasComments = host !== "gemini" && stripComments(text, " ") !== text;
+  return [
+    ...(isOff ? [`${file} switches hooks off, so nothing is gated until you switch them on.`] : []),
+    ...(hasComments
+      ? [
+          `${file} has comments. ${hosts[host].title} may skip such a file: check that /hooks lists the hooks.`,
+        ]
+      : []),
+  ];
+}
+
+export async function connectHost(
+  { host, root, state }: Target,
+  options: { brain: string | undefined; wrap: boolean },
+): Promise<Outcome> {
+  const { hooks, servers: places } = hostFiles(host, root);
+  const connection = { host, root: root ?? null };
+  const kept = findConnection(state, connection)?.kept ?? [];
+  const drafts = new Drafts();
+  const [servers, warnings]: [string[], string[]] = [[], []];
+
+  drafts.edit(hooks, jsonServers.empty, (text) => {
+    if (existsSync(hooks) && !text.includes(HOOK_SCRIPT)) kept.push(hooks);
+    kept.push(...emptyHookLists(text, host));
+    warnings.push(...obstaclesIn(text, host, hooks));
+    return withHooks(text, host, hookCommand(state, host, root ? "repository" : "global"));
+  });
+  for (const place of places) {
+    drafts.edit(place.file, place.format.empty, (text) => {
+      kept.push(...emptyArgsIn(text, place));
+      // Unwrapped first, since Node, the command or the state folder may have moved.
+      const bare = unwrapServers(text, place, kept).text;
+      if (!options.wrap) return bare;
+      const wrapped = wrapServers(bare, place, state);
+      servers.push(...wrapped.done);
+      for (const name of wrapped.left)
+        warnings.push(`The entry of ${name} in ${place.file} could not be edited. The hook gates its calls.`);
+      return wrapped.text;
+    });
+  }
+
+  mkdirSync(state, { recursive: true, mode: 0o700 });
+  writeFileSync(join(state, HOOK_SCRIPT), hookScript(state, options.brain), { mode: 0o700 });
+  saveConnection(state, connection, kept);
+  const changed = drafts.save();
+  if (root) {
+    if (!kept.includes(hooks)) await setExcluded(root, hooks, true);
+    for (const file of changed) {
+      if (await isShared(root, file))
+        warnings.push(`${file} now names paths on this machine. Keep that change out of your commits.`);
+    }
+  }
+  return { hooks, changed, servers, warnings };
+}
+
+export async function disconnectHost({ host, root, state }: Target): Promise<Outcome> {
+  const { hooks, servers: places } = hostFiles(host, root);
+  const connection = { host, root: root ?? null };
+  const drafts = new Drafts();
+  const [servers, warnings]: [string[], string[]] = [[], []];
+  let kept: string[] | undefined;
+  try {
+    kept = findConnection(state, connection)?.kept;
+  } catch {
+    // Disconnecting is the way out of a damaged state folder, so it must work with one.
+  }
+
+  drafts.edit(hooks, jsonServers.empty, (text) => withoutHooks(text, host, kept));
+  for (const place of places) {
+    drafts.edit(place.file, place.format.empty, (text) => {
+      const bare = unwrapServers(text, place, kept ?? []);
+      servers.push(...bare.done);
+      for (const name of bare.left)
+        warnings.push(
+          `${name} in ${place.file} is still wrapped. Its own command is what follows "--" in its args.`,
+        );
+      return bare.text;
+    });
+  }
+  if (!kept?.includes(hooks)) drafts.removeIfEmpty(hooks);
+
+  const changed = drafts.save();
+  if (kept) saveConnection(state, connection);
+  if (root) await setExcluded(root, hooks, false);
+  return { hooks, changed, servers, warnings };
+}

@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import type { HostName } from "../../core/hooks/hosts.ts";
+import { HOOK_SCRIPT } from "../../core/hooks/install.ts";
+import { headerOf, overrideVariables } from "../../core/hooks/overrides.ts";
+import { REPLY_TYPE, recovery } from "../../core/hooks/reply.ts";
+import { stateId } from "../../shim/hooks/state-id.ts";
+import { packageFile } from "../package-files.ts";
+import { shellQuote } from "../shell-quote.ts";
+
+/** A privileged call takes the shim up to 8 seconds. Together these stay below the hosts' 60. */
+const SHIM_SECONDS = 10;
+const FALLBACK_SECONDS = 20;
+
+/** Node and the command's script, by their full paths: a host's PATH may have neither. */
+export function brainWords(): [string, string] {
+  return [process.execPath, packageFile("dist/brain.js")];
+}
+
+/**
+ * The command in a host's settings. Any failure becomes exit 2, the only one that blocks a call. It
+ * has nothing that only a POSIX shell reads, since a host may use the login shell. Claude Code and
+ * Gemini CLI run identical hooks once; Codex runs both, so its hooks say which they are.
+ */
+export function hookCommand(state: string, host: HostName, scope: "global" | "repository"): string {
+  const words = ["/bin/sh", join(state, HOOK_SCRIPT), host, ...(host === "codex" ? [scope] : [])];
+  return `${words.map(shellQuote).join(" ")} || /bin/sh -c 'echo "${recovery(host)}" >&2; exit 2'`;
+}
+
+/** The script behind every hook. It is kept in the state folder, where no agent may write. */
+export function hookScript(state: string, brain: string | undefined): string {
+  const [node, script] = brainWords();
+  const variables = Object.values(overrideVariables);
+  const fallback = [script, "hook", "--state", state, ...(brain ? ["--brain", brain] : [])];
+  return `#!/bin/sh
+# Format 1. Written by \`brain connect\`, which replaces it. Usage: ${HOOK_SCRIPT} HOST [SCOPE] <input
+input=$(command -p cat) || exit 2
+
+# The shim's address is read each time, so that it may move to another port.
+instance=${shellQuote(join(state, "instance.json"))}
+url=
+[ -r "$instance" ] && while read -r key value; do
+  if [ "$key" = '"shimUrl":' ]; then
+    url=\${value#?}
+    url=\${url%%'"'*}
+    break
+  fi
+done <"$instance"
+
+# A line break would end a header.
+case "${variables.map((name) => `$${name}`).join("")}" in *[[:cntrl:]]*) url= ;; esac
+
+if [ -n "$url" ]; then
+  # -q comes first, or curl reads ~/.curlrc. The status and the type prove that the shim answered.
+  reply=$(exec curl -q --silent --noproxy '*' --connect-timeout 1 --max-time ${SHIM_SECONDS} \\
+    -H 'expect:' -H 'content-type: application/json' \\
+    -H 'x-brain-state: ${stateId(state)}' -H "x-brain-pid: $$" -H "x-brain-hook: $2" \\
+${variables.map((name) => `    -H "${headerOf(name)}: $${name}" \\`).join("\n")}
+    --write-out '%{http_code} %{content_type}' --data-binary @- "$url/hooks/$1" 2>/dev/null <<INPUT
+$input
+INPUT
+  ) && case $reply in *'200 ${REPLY_TYPE}')
+    printf %s "\${reply%'200 ${REPLY_TYPE}'}"
+    exit 0
+  esac
+fi
+
+node=${shellQuote(node)}
+[ -x "$node" ] || node=node
+printf %s "$input" | BRAIN_HOOK_INSTALLED=1 "$node" ${fallback.map(shellQuote).join(" ")} "$1" &
+judge=$!
+# A host lets the call run when its hook times out, so a judge that hangs is ended first.
+(
+  seconds=0
+  while [ $((seconds += 1)) -le ${FALLBACK_SECONDS} ]; do command -p sleep 1; done
+  kill -9 $judge
+) </dev/null >/dev/null 2>&1 &
+watchdog=$!
+wait $judge
+status=$?
+kill $watchdog 2>/dev/null
+[ $status -eq 0 ] || exit 2
+`;
+}

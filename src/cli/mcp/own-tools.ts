@@ -1,0 +1,49 @@
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { version } from "../../core/version.ts";
+import type { LocalBrain } from "../../shim/local/brain.ts";
+import { bootInputSchema, handoffInputSchema } from "../../shim/local/inputs.ts";
+import { caller } from "../local-brain.ts";
+
+function said(text: string): CallToolResult {
+  return { content: [{ type: "text", text }] };
+}
+
+function serverFor(brain: LocalBrain): McpServer {
+  const server = new McpServer({ name: "brain", version });
+  const reads = { readOnlyHint: true, openWorldHint: false };
+  server.registerTool(
+    "boot",
+    {
+      description:
+        "Load this session's context from the brain: who the agents are, where the work stands and what just happened.",
+      inputSchema: bootInputSchema,
+      annotations: reads,
+    },
+    async (input) => said((await brain.boot(input, caller)).text),
+  );
+  server.registerTool(
+    "handoff",
+    {
+      description:
+        "Save what is done, what is next and the open questions, for the next session or for another agent.",
+      inputSchema: handoffInputSchema,
+      annotations: { destructiveHint: false, openWorldHint: false },
+    },
+    async (input) => said(JSON.stringify(await brain.handoff(input, caller))),
+  );
+  server.registerTool("agents", { description: "List the brain's agents.", annotations: reads }, async () =>
+    said(JSON.stringify(await brain.agents())),
+  );
+  server.registerTool(
+    "workflows",
+    { description: "List the brain's claims and local workflows.", annotations: reads },
+    async () => said(JSON.stringify(await brain.workflows())),
+  );
+  return server;
+}
+
+/** Serves the brain's own tools on the standard streams, straight from disk. */
+export function serveOwnTools(brain: LocalBrain): void {
+  serveStdio(() => serverFor(brain));
+}

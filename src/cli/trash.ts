@@ -1,0 +1,128 @@
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
+import * as z from "zod";
+import { Problem } from "../core/problem.ts";
+import { iso } from "../core/time.ts";
+import { visibleLine } from "../core/visible.ts";
+import { git, workTreeOf } from "../shim/git.ts";
+import { codeOf, readJsonFile, writeJsonFile } from "../shim/state/json-file.ts";
+
+const schema = z.object({ format: z.literal(1), path: z.string(), trashedAt: z.iso.datetime() });
+
+/** `path` is from the work tree's root; `keptAt` is where the content is now. */
+export type Trashed = { path: string; trashedAt: string; keptAt: string };
+
+function isThere(path: string): boolean {
+  return existsSync(`${dirname(path)}/.`) && lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+/** The path with its folders resolved as the system would. A symlink at the end stays itself. */
+function placeOf(path: string): string {
+  const folder = dirname(path);
+  return join(existsSync(folder) ? realpathSync.native(folder) : placeOf(folder), basename(path));
+}
+
+function move(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    // A linked work tree may be on another disk than its repository.
+    if (codeOf(error) !== "EXDEV") throw error;
+    cpSync(from, to, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
+    rmSync(from, { recursive: true });
+  }
+}
+
+/** A work tree's trash. It is in the git folder, where git does not see it and no agent may write. */
+export class Trash {
+  readonly #root: string;
+  readonly #folder: string;
+
+  private constructor(root: string, folder: string) {
+    this.#root = root;
+    this.#folder = folder;
+  }
+
+  static async of(cwd: string): Promise<Trash> {
+    const root = workTreeOf(cwd);
+    if (!root)
+      throw new Problem(
+        404,
+        `${cwd} is not in a git work tree, and only those have a trash. Go to the file's repository.`,
+      );
+    return new Trash(
+      realpathSync(root),
+      join(await git(root, ["rev-parse", "--absolute-git-dir"]), "brain-trash"),
+    );
+  }
+
+  /** Oldest first. */
+  list(): Trashed[] {
+    return (existsSync(this.#folder) ? readdirSync(this.#folder).sort() : []).flatMap((name) => {
+      const keptAt = join(this.#folder, name, "content");
+      const entry = isThere(keptAt)
+        ? readJsonFile(join(this.#folder, name, "entry.json"), schema)
+        : undefined;
+      return entry ? [{ path: entry.path, trashedAt: entry.trashedAt, keptAt }] : [];
+    });
+  }
+
+  /** Moves all of these away or, if one of them cannot go, none. */
+  put(files: string[]): void {
+    const paths = files.map((file) => {
+      const path = this.#pathOf(file);
+      if (isThere(join(this.#root, path))) return path;
+      throw new Problem(404, `${visibleLine(file)} does not exist. Nothing was moved.`);
+    });
+    for (const path of new Set(paths)) {
+      if (paths.some((folder) => path.startsWith(folder + sep))) continue;
+      const now = Date.now();
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      const folder = mkdtempSync(join(this.#folder, `${now}-`));
+      writeJsonFile(join(folder, "entry.json"), { format: 1, path, trashedAt: iso(now) });
+      move(join(this.#root, path), join(folder, "content"));
+    }
+  }
+
+  /** Brings back the version that was trashed last. It never replaces a file. */
+  restore(file: string): void {
+    const path = this.#pathOf(file);
+    const entry = this.list().findLast((each) => each.path === path);
+    if (!entry)
+      throw new Problem(
+        404,
+        `${visibleLine(file)} is not in the trash. \`brain trash --list\` shows what is.`,
+      );
+    const target = join(this.#root, path);
+    if (isThere(target))
+      throw new Problem(
+        409,
+        `${visibleLine(file)} exists again. Move it away first, or take the old one from ${entry.keptAt}.`,
+      );
+    mkdirSync(dirname(target), { recursive: true });
+    move(entry.keptAt, target);
+    rmSync(dirname(entry.keptAt), { recursive: true });
+  }
+
+  #pathOf(file: string): string {
+    const path = relative(this.#root, placeOf(file));
+    const parts = path.toLowerCase().split(sep);
+    if (path === "" || parts[0] === ".." || parts.includes(".git")) {
+      throw new Problem(
+        422,
+        `${visibleLine(file) || '""'} is not a file of the work tree ${this.#root}. Nothing was moved.`,
+      );
+    }
+    return path;
+  }
+}

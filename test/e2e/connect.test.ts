@@ -1,0 +1,132 @@
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { makeRepository } from "../../scripts/support/host.ts";
+import { Sandbox } from "../../scripts/support/sandbox.ts";
+
+let sandbox: Sandbox;
+beforeEach(() => {
+  sandbox = new Sandbox();
+});
+afterEach(() => sandbox.remove());
+
+const read = (...parts) => readFileSync(join(...parts), "utf8");
+const servers = {
+  files: { command: "npx", args: ["-y", "files"] },
+  bare: { command: "bare", args: [] },
+  web: { type: "http", url: "https://example.com" },
+  brain: { command: "brain", args: ["mcp"] },
+};
+const json = `${JSON.stringify({ mcpServers: servers }, null, 2)}\n`;
+
+test.each([
+  ["claude", ".claude/settings.local.json", ".mcp.json", json],
+  [
+    "codex",
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    '# mine\n[mcp_servers.files]\ncommand = "npx" # why\n\n[mcp_servers.bare]\ncommand = "bare"\nargs = []\n',
+  ],
+  ["gemini", ".gemini/settings.json", ".gemini/settings.json", `// mine\n${json}`],
+])(
+  "%s: connecting can be repeated, and disconnecting leaves the repository as it was",
+  async (host, hooks, listing, content) => {
+    const root = await makeRepository(sandbox, "my shop", { [listing]: content, "src/a.ts": "" });
+    const exclude = read(root, ".git/info/exclude");
+    const cwd = join(root, "src");
+
+    const first = await sandbox.brain(["connect", host], { cwd });
+    expect(first).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("files, bare: behind the gate's proxy"),
+    });
+    expect(first.stderr).toContain(`${listing} now names paths on this machine`);
+    expect(await sandbox.git(["status", "--porcelain"], root)).toBe(` M ${listing}`);
+    const connected = [read(root, hooks), read(root, listing)];
+    expect(connected[0].match(/\/brain-hook\.sh/g)).toHaveLength(3);
+    expect(connected[1].match(/"--name"/g)).toHaveLength(2);
+
+    expect((await sandbox.brain(["connect", host], { cwd })).stdout).toContain("already");
+    expect([read(root, hooks), read(root, listing)]).toEqual(connected);
+
+    expect((await sandbox.brain(["disconnect", host], { cwd })).status).toBe(0);
+    expect(await sandbox.git(["status", "--porcelain", "--ignored"], root)).toBe("");
+    expect(read(root, ".git/info/exclude")).toBe(exclude);
+    expect((await sandbox.brain(["disconnect", host], { cwd })).stdout).toContain("is not connected");
+  },
+);
+
+test("only --global touches the user's own settings, through a symlink and with their mode", async () => {
+  const root = await makeRepository(sandbox, "shop");
+  const personal = JSON.stringify({
+    mcpServers: { all: { command: "a" } },
+    projects: { [root]: { mcpServers: { here: { command: "b" } } } },
+  });
+  const [real, link] = [join(sandbox.home, "dotfiles.json"), join(sandbox.home, ".claude/settings.json")];
+  writeFileSync(join(sandbox.home, ".claude.json"), personal);
+  writeFileSync(real, "{}\n");
+  chmodSync(real, 0o600);
+  mkdirSync(join(sandbox.home, ".claude"));
+  symlinkSync(real, link);
+
+  expect((await sandbox.brain(["connect", "claude"], { cwd: root })).stdout).toContain(" here: behind");
+  expect(read(real)).toBe("{}\n");
+  expect((await sandbox.brain(["connect", "claude", "--global"])).stdout).toContain(" all: behind");
+  expect(read(real)).toContain("brain-hook.sh");
+  expect([lstatSync(link).isSymbolicLink(), statSync(real).mode & 0o777]).toEqual([true, 0o600]);
+
+  await sandbox.brain(["disconnect", "claude", "--global"]);
+  await sandbox.brain(["disconnect", "claude"], { cwd: root });
+  expect([read(link), read(sandbox.home, ".claude.json")]).toEqual(["{}\n", personal]);
+});
+
+test.each([
+  ["claude", ".mcp.json", '{\n  "mcpServers": {,\n}', "line 2 is not valid JSON"],
+  ["codex", ".codex/config.toml", "a = 1\n[broken\n", "line 2 is not valid TOML"],
+  ["gemini", ".gemini/settings.json", "{\0}\0", "not UTF-8"],
+])("%s: a file that does not parse is named, and nothing is written", async (host, file, content, cause) => {
+  const root = await makeRepository(sandbox, "shop", { [file]: content });
+  const { status, stderr } = await sandbox.brain(["connect", host], { cwd: root });
+  expect(status).toBe(1);
+  expect(stderr).toContain(`${join(root, file)} cannot be edited`);
+  expect(stderr).toContain(cause);
+  expect(await sandbox.git(["status", "--porcelain", "--ignored"], root)).toBe("");
+});
+
+test("outside a repository it asks for --global", async () => {
+  expect(await sandbox.brain(["connect", "claude"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("--global"),
+  });
+});
+
+test("disconnecting works when the state folder is gone", async () => {
+  const root = await makeRepository(sandbox, "shop");
+  await sandbox.brain(["connect", "claude"], { cwd: root });
+  rmSync(sandbox.stateDir, { recursive: true });
+  expect((await sandbox.brain(["disconnect", "claude"], { cwd: root })).status).toBe(0);
+  expect(existsSync(join(root, ".claude"))).toBe(false);
+});
+
+test("with no terminal, it prints the commands for the repository's scripts and the reversible operations", async () => {
+  const scripts = { test: "vitest \u001b[2J", build: "tsc", deploy: "ship" };
+  const root = await makeRepository(sandbox, "shop", { "package.json": JSON.stringify({ scripts }) });
+  const { stdout } = await sandbox.brain(["connect", "claude"], { cwd: root });
+  expect(stdout.match(/brain allow '.*?'/g)).toEqual([
+    "brain allow 'npm test'",
+    "brain allow 'npm test -- *'",
+    "brain allow 'npm run build'",
+  ]);
+  expect(stdout).toContain("brain review approve file.read file.edit");
+  expect(stdout).not.toContain("\u001b");
+});
