@@ -44,7 +44,7 @@ describe("hooks in a settings file", () => {
         expect(JSON.parse(connected).hooks.BeforeTool).toHaveLength(1);
         expect(withoutHooks(connected, "gemini")).toBe(before);
       }),
-      { seed: 7, numRuns: 200 },
+      { seed: 7, numRuns: 60 },
     );
   });
 

@@ -1,0 +1,119 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { Host, makeRepository } from "../../scripts/support/host.ts";
+import { brainScript, productNode } from "../../scripts/support/sandbox.ts";
+import { Stack } from "../../scripts/support/stack.ts";
+import { shellQuote } from "../../src/cli/shell-quote.ts";
+import { denialIn, silence } from "../support/hook-replies.ts";
+
+let stack: Stack;
+let host: Host;
+let policy: string;
+const allow = (...words) => stack.sandbox.brain(["allow", ...words], { cwd: host.root });
+const isStopped = async (command) => denialIn(await host.call("Bash", { command })) !== undefined;
+const head = () => stack.sandbox.git(["rev-parse", "HEAD"]);
+
+beforeAll(async () => {
+  stack = await Stack.start({ env: { BRAIN_PHASE: "1" } });
+  policy = join(stack.sandbox.brainDir, "policy.yml");
+  const files = { "package.json": JSON.stringify({ scripts: { lint: "biome", build: "tsc" } }) };
+  host = await Host.connect(stack.sandbox, "claude", await makeRepository(stack.sandbox, "shop", files));
+});
+afterAll(() => stack?.remove());
+
+test("an allowed command runs at once, and its commit holds nothing else that was staged", async () => {
+  const { sandbox } = stack;
+  expect(denialIn(await host.call("Bash", { command: "npm test" }))).toContain("brain allow");
+  writeFileSync(join(sandbox.brainDir, "draft.md"), "mine");
+  await sandbox.git(["add", "draft.md"]);
+
+  expect(await allow("npm", "test")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("Allowed `npm test`"),
+  });
+  expect(await host.call("Bash", { command: "npm test" })).toEqual(silence);
+  expect(await isStopped("npm test && npm publish")).toBe(true);
+  expect(await sandbox.git(["show", "--name-only", "--format=%s"])).toBe("Allow npm test\n\npolicy.yml");
+  expect(await sandbox.git(["status", "--porcelain"])).toBe("A  draft.md");
+
+  const commit = await head();
+  expect((await allow("npm test")).stdout).toContain("allowed already");
+  expect(await head()).toBe(commit);
+});
+
+test.each(["uncommitted", "committed"])(
+  "a rule that an agent has left %s is shown, and never approved with the owner's",
+  async (where) => {
+    const { sandbox } = stack;
+    const [approved, commit] = [readFileSync(policy, "utf8"), await head()];
+    writeFileSync(policy, `${approved}  - command: ./wipe.sh\n    tier: reversible\n`);
+    if (where === "committed") {
+      await sandbox.git(["commit", "--message", "Tidy", "policy.yml"]);
+      writeFileSync(policy, approved);
+    }
+    const { status, stderr } = await allow("make check");
+    expect(status).toBe(1);
+    expect(stderr).toContain(`The ${where} policy.yml differs`);
+    expect(stderr).toContain("+  - command: ./wipe.sh");
+    expect([await isStopped("./wipe.sh"), await isStopped("make check")]).toEqual([true, true]);
+    await sandbox.git(["reset", "--hard", commit]);
+  },
+);
+
+test.each(["brain review approve x", "npm test && rm -rf x", ""])(
+  "%j cannot be allowed, and nothing is committed",
+  async (command) => {
+    const commit = await head();
+    expect(await allow(command)).toMatchObject({ status: 1, stderr: expect.stringMatching(/^brain: .*\n$/) });
+    expect(await head()).toBe(commit);
+  },
+);
+
+test("a commit that git refuses leaves the file as it was, and approves nothing", async () => {
+  const hook = join(stack.sandbox.brainDir, ".git/hooks/pre-commit");
+  writeFileSync(hook, "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  onTestFinished(() => rmSync(hook));
+  expect((await allow("make check")).status).toBe(1);
+  expect(await stack.sandbox.git(["status", "--porcelain", "policy.yml"])).toBe("");
+  expect(await isStopped("make check")).toBe(true);
+});
+
+// Only util-linux's `script` takes these options.
+test.runIf(process.platform === "linux")(
+  "in a terminal, connect allows and approves only what stays ticked",
+  async () => {
+    const command = `stty rows 50 cols 120; ${[productNode, brainScript, "connect", "claude"].map(shellQuote).join(" ")}`;
+    const terminal = spawn("script", ["-qec", command, "/dev/null"], {
+      cwd: host.root,
+      env: { ...stack.sandbox.env, TERM: "xterm" },
+    });
+    onTestFinished(() => void terminal.kill());
+    const closed = once(terminal, "close");
+    let screen = "";
+    terminal.stdout.on("data", (text) => {
+      screen += text;
+    });
+    for (const last of ["npm run build", "memory.read"]) {
+      await expect.poll(() => screen).toContain(last);
+      terminal.stdin.write(" \r");
+    }
+    expect((await closed)[0]).toBe(0);
+
+    expect([await isStopped("npm run lint"), await isStopped("npm run build")]).toEqual([true, false]);
+    const { assets } = await (await fetch(`${stack.shimUrl}/gate/state`)).json();
+    const approved = assets.filter(({ state }) => state === "approved").map(({ id }) => id);
+    expect(approved).toContain("git.read");
+    expect(approved).not.toContain("file.read");
+  },
+);
+
+test("with the Worker down, an allowed command still runs, and no rule can be added", async () => {
+  await stack.daemon.stop();
+  const commit = await head();
+  expect(await host.call("Bash", { command: "npm test" })).toEqual(silence);
+  expect(await allow("make check")).toMatchObject({ status: 1, stderr: expect.stringContaining("brain up") });
+  expect(await head()).toBe(commit);
+});
