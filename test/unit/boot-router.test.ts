@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { answerOf, readBoot } from "../../src/core/boot/boot.ts";
 import { defaultRows, parseMatrix } from "../../src/core/boot/matrix.ts";
@@ -108,13 +107,14 @@ test.for([
   expect(pathsOf(answer, "memory")).toEqual([]);
 });
 
-test.for([null, "", "---\nname: x\n---\n"])(
-  "a constitution of %j is an error that names the file",
-  async (text) => {
-    const { boot } = scratchBrain({ "profil/brain-constitution.md": text });
-    await expect(boot()).rejects.toThrow("profil/brain-constitution.md is missing or empty");
-  },
-);
+test.for([
+  ["missing", null],
+  ["empty", ""],
+  ["only front matter", "---\nname: x\n---\n"],
+])("a constitution that is %s is an error that names the file", async ([, text]) => {
+  const { boot } = scratchBrain({ "profil/brain-constitution.md": text });
+  await expect(boot()).rejects.toThrow("profil/brain-constitution.md is missing or empty");
+});
 
 test("a commit gives the same bytes as the disk, at any hour, and never memory", async () => {
   const files = {
@@ -176,13 +176,11 @@ test("a long identity does not crowd the handoff and the focus out of a hook", a
 test("at any budget the context fits, and each document is either whole or listed as omitted", async () => {
   const { brain } = scratchBrain(notes);
   const boot = await brain.open.view().boot({ handoff: "FULL", agent: "ada" });
-  fc.assert(
-    fc.property(fc.integer({ min: 1, max: 4000 }), (budget) => {
-      const { context, omitted } = answerOf(boot, budget);
-      expect(context.length).toBeLessThanOrEqual(budget);
-      for (const { path, text } of boot.documents) {
-        expect(context.includes(text)).toBe(!omitted.some((part) => part.path === path));
-      }
-    }),
-  );
+  for (let budget = 1; budget < 4000; budget += 7) {
+    const { context, omitted } = answerOf(boot, budget);
+    expect(context.length).toBeLessThanOrEqual(budget);
+    for (const { path, text } of boot.documents) {
+      expect(context.includes(text)).toBe(!omitted.some((part) => part.path === path));
+    }
+  }
 });

@@ -20,10 +20,14 @@ function quoted(word: string): string {
   return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** A session that was first heard of midway began at time 0: every other one may have run beside it. */
-function recordOf(brain: string, given: { session: string; cwd: string; agent?: string }): SessionRecord {
-  const known = readSession(brain, given.session);
-  if (known) return { ...known, seenAt: Date.now(), endedAt: undefined };
+type Given = { session: string; cwd: string; agent?: string };
+
+/**
+ * A known session keeps its work tree and its agent, wherever its shell has gone since. One that is
+ * first heard of midway began at time 0: every other may have run beside it.
+ */
+function recordOf(brain: string, given: Given, known: SessionRecord | undefined): SessionRecord {
+  if (known) return { ...known, agent: given.agent ?? known.agent, seenAt: Date.now(), endedAt: undefined };
   const { tree } = placeOf(brain, given.cwd);
   const agent = given.agent ?? agentOf(brain, tree, { willWrite: true });
   return { format: 1, key: keyOf(given.session), agent, tree, asked: {}, startedAt: 0, seenAt: Date.now() };
@@ -36,10 +40,10 @@ export async function startSession(brain: OpenBrain, input: unknown): Promise<Se
     "The session",
   );
   const isContinued = source !== "startup" && source !== "clear";
-  const hasEnded = readSession(brain.dir, session)?.endedAt !== undefined;
-  const record = recordOf(brain.dir, { session, cwd, agent });
+  const known = isContinued ? readSession(brain.dir, session) : undefined;
+  const record = recordOf(brain.dir, { session, cwd, agent }, known);
   const overrides = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-  record.asked = { ...(isContinued && record.asked), ...overrides };
+  record.asked = { ...record.asked, ...overrides };
   if (!isContinued || source === "fork") record.startedAt = Date.now();
 
   const failures: string[] = [];
@@ -47,7 +51,7 @@ export async function startSession(brain: OpenBrain, input: unknown): Promise<Se
     writeSession(brain.dir, record);
     pruneSessions(brain.dir);
     // A resumed session is better served by where it left off; a compacted one, by where it stands.
-    if (isContinued && !hasEnded) await writeCheckpoint(brain.dir, record);
+    if (isContinued && !known?.endedAt) await writeCheckpoint(brain.dir, record);
   } catch (error) {
     failures.push(`This session's memory cannot be saved: ${messageOf(error)}`);
   }
@@ -69,7 +73,8 @@ export async function startSession(brain: OpenBrain, input: unknown): Promise<Se
 }
 
 export async function endSession(brain: OpenBrain, input: unknown): Promise<{ agent: string; path: string }> {
-  const record = recordOf(brain.dir, parse(sessionEndSchema, input, "The session"));
+  const given = parse(sessionEndSchema, input, "The session");
+  const record = recordOf(brain.dir, given, readSession(brain.dir, given.session));
   writeSession(brain.dir, { ...record, endedAt: Date.now() });
   return { agent: record.agent, path: await writeCheckpoint(brain.dir, record) };
 }
