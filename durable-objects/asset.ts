@@ -1,20 +1,24 @@
 import { DurableObject } from "cloudflare:workers";
 import { type AssetView, viewOf } from "../src/core/gate/answer.ts";
 import type { Status } from "../src/core/gate/protocol.ts";
+import type { Settled } from "../src/core/relay/commit.ts";
 import type { Detail } from "../src/core/review/api.ts";
 import type { AssetRecord, Decision, Event, Outcome } from "../src/core/review/asset.ts";
 import { nextAlarm, transition } from "../src/core/review/cycle.ts";
 import { statusOf } from "../src/core/review/status.ts";
-import { type Subject, termsOf } from "../src/core/review/subject.ts";
+import { type Subject, termsOf, type WriteSubject } from "../src/core/review/subject.ts";
 import { backOff, MINUTE, SECOND } from "../src/core/time.ts";
+import { approvedPolicyIn, detailIn } from "./asset/detail.ts";
 import { drainEffects } from "./asset/effects.ts";
-import { AssetStore } from "./asset/store.ts";
+import { AssetStore, type Attached } from "./asset/store.ts";
+import { newNonce, writeEvent } from "./asset/writes.ts";
 import { type Env, settingsOf } from "./env.ts";
 
 /** One asset's review state. The rules are `transition`'s; this loads, stores and sets the alarm. */
 export class Asset extends DurableObject<Env> {
   readonly #store: AssetStore = new AssetStore(this.ctx);
-  readonly #waiters = new Set<() => void>();
+  /** Told of each event that changes the asset. */
+  readonly #listeners = new Set<(event: Event) => void>();
   #draining: Promise<void> = Promise.resolve();
 
   view(): AssetView {
@@ -28,44 +32,65 @@ export class Asset extends DurableObject<Env> {
 
   /** Spends the grant for a subject if there is one; else opens its request, or finds it open. */
   ask(subject: Subject, insists = false): Promise<Outcome> {
-    const nonce = crypto.randomUUID().slice(-10);
-    return this.#act({ type: "ask", terms: termsOf(subject), nonce, insists }, subject);
+    return this.#act({ type: "ask", terms: termsOf(subject), nonce: newNonce(), insists }, { subject });
   }
 
   withdraw(): Promise<Outcome> {
-    return this.#act({ type: "withdraw" });
+    return this.#act({ type: "withdraw", by: "the relay" });
   }
 
   decide(decision: Decision): Promise<Outcome> {
     return this.#act({ ...decision, type: "decide" });
   }
 
+  /** Commits a write or holds it for review. There is no `settled` if the commit is still queued after `patience`. */
+  async write(
+    subject: WriteSubject,
+    contents: Record<string, string>,
+    patience: number,
+  ): Promise<{ outcome: Outcome; settled?: Settled }> {
+    const event = writeEvent(subject);
+    let settled: Settled | undefined;
+    const listen = (heard: Event): void => {
+      if (heard.type === "settled" && heard.nonce === event.nonce) settled = heard.result;
+    };
+    this.#listeners.add(listen);
+    try {
+      const outcome = await this.#act(event, { subject, contents });
+      if (outcome.type === "done") await this.#drainUntil(() => settled !== undefined, patience);
+      return { outcome, settled };
+    } finally {
+      this.#listeners.delete(listen);
+    }
+  }
+
+  /** Sees through the commit or rollback that a decision led to, and says what came of it. */
+  async aftermath(patience: number): Promise<AssetRecord["ending"]> {
+    await this.#drainUntil(() => !this.#store.effectAfter(0), patience);
+    const { commit, ending } = this.#store.asset;
+    return commit ? { what: "its commit is queued for Gitea", isDone: false } : ending;
+  }
+
   /** The state of a request, or of the asset itself. While it is pending, waits up to `patience` for a change. */
   async status(id: string, patience = 0): Promise<Status | undefined> {
     if (patience > 0 && statusOf(this.#current(), id)?.state === "pending") {
-      const { promise, resolve } = Promise.withResolvers<void>();
-      const timer = setTimeout(() => resolve(), patience);
-      this.#waiters.add(resolve);
+      const { promise, resolve } = Promise.withResolvers<unknown>();
+      const timer = setTimeout(resolve, patience, undefined);
+      this.#listeners.add(resolve);
       await promise;
-      this.#waiters.delete(resolve);
+      this.#listeners.delete(resolve);
       clearTimeout(timer);
     }
     return statusOf(this.#current(), id);
   }
 
-  detail(id?: string): Detail {
-    const { id: asset, version, standing, requests } = this.#current();
-    const request = requests.find((request) => request.id === id) ?? null;
-    const subject = (request && this.#store.subjectOf(request.id)) ?? null;
-    const history = this.#store.latestHistory(20);
-    return { asset, version, standing, request, subject, approvedPolicy: this.approvedPolicy(), history };
+  detail(request?: string): Detail {
+    return detailIn(this.#store, this.#current(), request);
   }
 
   /** On the asset `policy`: the content that the owner has approved. */
   approvedPolicy(): string | null {
-    const approved = this.#current().requests.find(({ grant }) => grant?.state === "open");
-    const subject = approved && this.#store.subjectOf(approved.id);
-    return subject?.kind === "policy" ? subject.content : null;
+    return approvedPolicyIn(this.#store, this.#current());
   }
 
   override async alarm(): Promise<void> {
@@ -79,31 +104,51 @@ export class Asset extends DurableObject<Env> {
   }
 
   /** Nothing is awaited between loading and storing, so racing calls take turns. */
-  #apply(event: Event, subject?: Subject): { outcome: Outcome; hasEffects: boolean } {
+  #apply(event: Event, attached: Attached = {}): Outcome {
     const step = transition(this.#store.asset, event, Date.now());
-    const hasEffects = step.effects.length > 0;
-    if (hasEffects) {
-      this.#store.save(step, subject);
+    if (step.effects.length > 0) {
+      this.#store.save(step, attached);
       // Written with the step, so the effects are performed even if this object dies now.
       void this.ctx.storage.setAlarm(Date.now() + SECOND);
-      for (const wake of this.#waiters) wake();
+      for (const listen of this.#listeners) listen(event);
     }
-    return { outcome: step.outcome, hasEffects };
+    return step.outcome;
   }
 
-  async #act(event: Event, subject?: Subject): Promise<Outcome> {
-    const { outcome, hasEffects } = this.#apply(event, subject);
+  async #act(event: Event, attached?: Attached): Promise<Outcome> {
+    const { revision } = this.#store.asset;
+    const outcome = this.#apply(event, attached);
     // The inbox is as a rule up to date when the caller is answered, but a slow one delays no answer.
-    if (hasEffects) await Promise.race([this.#drain(), scheduler.wait(SECOND)]);
+    if (this.#store.asset.revision > revision) await Promise.race([this.#drain(), scheduler.wait(SECOND)]);
     return outcome;
   }
 
+  async #drainUntil(isOver: () => boolean, patience: number): Promise<void> {
+    for (
+      let waited = 0, pause = 100;
+      !isOver() && waited < patience;
+      waited += pause, pause = Math.min(pause + 25, 500)
+    ) {
+      await scheduler.wait(pause);
+      await this.#drain();
+    }
+  }
+
+  /** When to try the effects that are left: less and less often, whether one fails or a commit stays queued. */
+  #retryAt(now: number): number {
+    const { asset, failures } = this.#store;
+    const queuedFor = now - (asset.commit?.startedAt ?? now);
+    return now + Math.max(backOff(failures, 5 * MINUTE), Math.min(queuedFor / 4, MINUTE));
+  }
+
   #drain(): Promise<void> {
+    const store = this.#store;
     const drain = async (): Promise<void> => {
-      await drainEffects(this.#store, this.env);
-      const retryAt =
-        this.#store.effects().length > 0 ? Date.now() + backOff(this.#store.failures, 5 * MINUTE) : Infinity;
-      const next = Math.min(retryAt, nextAlarm(this.#store.asset) ?? Infinity);
+      await drainEffects({ store, env: this.env, apply: (event, attached) => this.#apply(event, attached) });
+      const next = Math.min(
+        store.effectAfter(0) ? this.#retryAt(Date.now()) : Infinity,
+        nextAlarm(store.asset) ?? Infinity,
+      );
       await (next === Infinity ? this.ctx.storage.deleteAlarm() : this.ctx.storage.setAlarm(next));
     };
     this.#draining = this.#draining.then(drain, drain);

@@ -2,6 +2,7 @@ import { messageOf, Problem } from "../src/core/problem.ts";
 import { parseSettings, type Settings } from "../src/core/settings/settings.ts";
 import type { Asset } from "./asset.ts";
 import type { Inbox } from "./inbox.ts";
+import type { Keyring } from "./keyring.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Repository } from "./repository.ts";
 
@@ -12,6 +13,9 @@ export type Env = {
   INBOX: DurableObjectNamespace<Inbox>;
   /** Named by the repository's `owner/name`, in lower case. */
   REPOSITORY: DurableObjectNamespace<Repository>;
+  KEYRING: DurableObjectNamespace<Keyring>;
+  /** Reached only through `countUse` in meter.ts. */
+  METER: DurableObjectNamespace;
   /** The committed brain of BRAIN_REPO, named likewise. */
   MIRROR: DurableObjectNamespace<Mirror>;
 };
@@ -31,6 +35,10 @@ export function settingsOf(env: Env): Settings {
 
 export function inboxOf(env: Env): DurableObjectStub<Inbox> {
   return env.INBOX.getByName("inbox");
+}
+
+export function keyringOf(env: Env): DurableObjectStub<Keyring> {
+  return env.KEYRING.getByName("keyring");
 }
 
 export function assetOf(env: Env, id: string): DurableObjectStub<Asset> {

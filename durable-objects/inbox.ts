@@ -85,8 +85,11 @@ export class Inbox extends DurableObject<Env> {
     const grace = this.#grace;
     if (first.event === "reminder") {
       // Those whose own reminder is a day off at most come along, so that one reminder covers a day's work.
-      for (const { id } of this.#listing.endingBetween(now, now + reminderLead(grace) + grace / 7)) {
-        this.#notices.add(graceNotice("reminder", id), grace, now);
+      for (const { id, deadline } of this.#listing.endingBetween(
+        now,
+        now + reminderLead(grace) + grace / 7,
+      )) {
+        this.#notices.add(graceNotice("reminder", id, deadline), grace, now);
       }
     }
     return paceOf(first.event, grace) ? this.#notices.unsent(first.event) : [first];

@@ -1,41 +1,57 @@
 import { messageOf } from "../../src/core/problem.ts";
-import type { Effect } from "../../src/core/review/asset.ts";
+import type { Effect, Event, Outcome } from "../../src/core/review/asset.ts";
+import { pathOf } from "../../src/core/review/ids.ts";
 import { log } from "../../src/services/log.ts";
 import { type Env, inboxOf } from "../env.ts";
-import type { AssetStore } from "./store.ts";
+import type { AssetStore, Attached } from "./store.ts";
+import { commitApproved, seeCommitThrough } from "./writes.ts";
 
-async function perform(effect: Effect, store: AssetStore, env: Env): Promise<void> {
+/** What an effect needs of its asset. */
+export type Host = { store: AssetStore; env: Env; apply: (event: Event, attached?: Attached) => Outcome };
+
+/** Returns false for an effect that is not over yet, and must be tried again. */
+async function perform(effect: Effect, host: Host): Promise<boolean> {
+  const { store, env } = host;
   const { asset } = store;
   switch (effect.type) {
     case "index": {
       const history = store.unindexedHistory();
       const last = history.at(-1);
-      // An earlier effect has sent the latest state already.
-      if (!last) return;
-      await inboxOf(env).index(asset, history);
-      return store.markIndexed(last.seq);
+      // An earlier effect may have sent the latest state already.
+      if (last)
+        await inboxOf(env)
+          .index(asset, history)
+          .then(() => store.markIndexed(last.seq));
+      return true;
     }
     case "notify":
-      return inboxOf(env).notify(effect.notice);
+      await inboxOf(env).notify(effect.notice);
+      return true;
+    case "commit":
+      return seeCommitThrough(host);
     case "wake": {
+      if (pathOf(asset.id)) return commitApproved(host);
       const repo = asset.id.match(/^deploy:(.+)$/)?.[1];
       if (repo) await env.REPOSITORY.getByName(repo.toLowerCase()).wake();
+      return true;
     }
   }
 }
 
-/** Performs the stored effects in order. Each can be repeated, and one that fails stays stored. */
-export async function drainEffects(store: AssetStore, env: Env): Promise<void> {
+/** Performs the stored effects in order, and those that they lead to. Each can be repeated; one that fails stays stored. */
+export async function drainEffects(host: Host): Promise<void> {
+  const { store } = host;
   let [isInboxDown, hasFailed] = [false, false];
-  for (const { seq, effect } of store.effects()) {
+  for (let next = store.effectAfter(0); next; next = store.effectAfter(next.seq)) {
+    const { seq, effect } = next;
+    const isForInbox = effect.type === "index" || effect.type === "notify";
     // A notice that overtook its index entry would be dropped as out of date.
-    if (isInboxDown && effect.type !== "wake") continue;
+    if (isInboxDown && isForInbox) continue;
     try {
-      await perform(effect, store, env);
-      store.finishEffect(seq);
+      if (await perform(effect, host)) store.finishEffect(seq);
     } catch (error) {
       hasFailed = true;
-      isInboxDown ||= effect.type !== "wake";
+      isInboxDown ||= isForInbox;
       log("asset.effect-failed", { asset: store.asset.id, effect: effect.type, cause: messageOf(error) });
     }
   }

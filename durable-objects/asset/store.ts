@@ -5,6 +5,7 @@ import {
   newAsset,
   type Step,
 } from "../../src/core/review/asset.ts";
+import { pathOf } from "../../src/core/review/ids.ts";
 import type { Subject } from "../../src/core/review/subject.ts";
 import { migrate } from "../schema.ts";
 
@@ -17,8 +18,12 @@ const steps = [
      request TEXT
    );
    CREATE TABLE subjects (request TEXT PRIMARY KEY, json TEXT NOT NULL);
+   CREATE TABLE contents (id TEXT PRIMARY KEY, text TEXT NOT NULL);
    CREATE TABLE effects (seq INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL);`,
 ];
+
+/** What is stored beside a step, and too large for the record: a subject, and a file's texts by content id. */
+export type Attached = { subject?: Subject; contents?: Record<string, string> };
 
 export type NumberedEntry = Entry & { seq: number };
 
@@ -38,7 +43,7 @@ export class AssetStore {
   }
 
   /** Stores a step whole or not at all. `subject` belongs to the request that the step opened, if any. */
-  save({ asset, history, effects }: Step, subject: Subject | undefined): void {
+  save({ asset, history, effects }: Step, { subject, contents = {} }: Attached): void {
     const { sql, kv } = this.#storage;
     this.#storage.transactionSync(() => {
       const before = new Set(this.asset.requests.map(({ id }) => id));
@@ -51,7 +56,27 @@ export class AssetStore {
         sql.exec("INSERT INTO history (at, who, what, request) VALUES (?, ?, ?, ?)", at, who, what, request);
       }
       for (const effect of effects) sql.exec("INSERT INTO effects (json) VALUES (?)", JSON.stringify(effect));
+      if (pathOf(asset.id)) this.#keepContents(asset, contents);
     });
+  }
+
+  /** Keeps the versions of a file that may still be shown, committed or restored, and no others. */
+  #keepContents({ commit, unreviewed, requests }: AssetRecord, given: Record<string, string>): void {
+    const { sql } = this.#storage;
+    const open = requests.filter(({ state, grant }) => state === "pending" || grant?.state === "open");
+    const changes = [commit, unreviewed, ...open.map(({ id }) => this.subjectOf(id))];
+    const ids = changes.flatMap((change) =>
+      change && "after" in change ? [change.before ?? "", change.after ?? ""] : [],
+    );
+    sql.exec("DELETE FROM contents WHERE id NOT IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
+    for (const [id, text] of Object.entries(given)) {
+      if (ids.includes(id)) sql.exec("INSERT OR IGNORE INTO contents VALUES (?, ?)", id, text);
+    }
+  }
+
+  contentOf(id: string): string | undefined {
+    return this.#storage.sql.exec<{ text: string }>("SELECT text FROM contents WHERE id = ?", id).toArray()[0]
+      ?.text;
   }
 
   subjectOf(request: string): Subject | undefined {
@@ -80,11 +105,13 @@ export class AssetStore {
     this.#storage.kv.put("indexed", seq);
   }
 
-  effects(): { seq: number; effect: Effect }[] {
-    const rows = this.#storage.sql
-      .exec<{ seq: number; json: string }>("SELECT * FROM effects ORDER BY seq")
-      .toArray();
-    return rows.map(({ seq, json }) => ({ seq, effect: JSON.parse(json) }));
+  /** The oldest stored effect after a given one. */
+  effectAfter(seq: number): { seq: number; effect: Effect } | undefined {
+    const [row] = this.#storage.sql.exec<{ seq: number; json: string }>(
+      "SELECT * FROM effects WHERE seq > ? ORDER BY seq LIMIT 1",
+      seq,
+    );
+    return row && { seq: row.seq, effect: JSON.parse(row.json) };
   }
 
   finishEffect(seq: number): void {

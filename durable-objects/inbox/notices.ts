@@ -22,10 +22,10 @@ export class Notices {
   }
 
   #isFlood(now: number): boolean {
-    // Versions of the policy supersede each other, so a flood of them never has two pending.
+    // Versions of the policy or of a file supersede each other, so a flood of them never has two pending.
     const undecided = this.#number(
       `SELECT count(*) FROM notices LEFT JOIN items ON items.id = notices.key
-       WHERE event = 'request' AND due > ? AND (section = 'requests' OR key LIKE 'policy@%')`,
+       WHERE event = 'request' AND due > ? AND (section = 'requests' OR key LIKE 'policy@%' OR key LIKE 'write:%')`,
       now - ANNOUNCED_WITHIN,
     );
     return (undecided ?? 0) >= MOST_ANNOUNCED;

@@ -23,6 +23,7 @@ export const catalog: Record<string, Record<string, string>> = {
   "Owner's review": {
     review: "List what needs review, and decide",
     allow: "Let a command run without review",
+    key: "Issue, list or revoke keys",
     log: "Print the history of decisions",
   },
   Relay: {

@@ -6,7 +6,7 @@ import { SECOND } from "../core/time.ts";
 export type Ask = <Schema extends z.ZodType>(
   path: string,
   answer: Schema,
-  options?: { body?: unknown; timeout?: number },
+  options?: { body?: unknown; timeout?: number; method?: "DELETE" },
 ) => Promise<z.output<Schema>>;
 
 type Peer = { name: "Worker" | "shim"; url: string; key?: string };
@@ -24,9 +24,9 @@ export function unreachable({ name, url }: Peer, error: unknown): Problem {
  * @example await clientOf({ name: "Worker", url, key })("/tier", tierSchema)
  */
 export function clientOf(peer: Peer): Ask {
-  return async (path, answer, { body, timeout = 10 * SECOND } = {}) => {
+  return async (path, answer, { body, timeout = 20 * SECOND, method } = {}) => {
     const response = await fetch(peer.url + path, {
-      method: body === undefined ? "GET" : "POST",
+      method: method ?? (body === undefined ? "GET" : "POST"),
       headers: {
         "content-type": "application/json",
         ...(peer.key && { authorization: `Bearer ${peer.key}` }),

@@ -1,5 +1,5 @@
 import { MB, readBytes } from "../core/access/body.ts";
-import { bearerOf } from "../core/access/keys.ts";
+import { bearerOf, unauthorized } from "../core/access/keys.ts";
 import type { Handler } from "../core/access/server.ts";
 import { required, type Settings } from "../core/settings/settings.ts";
 import { SECOND } from "../core/time.ts";
@@ -13,6 +13,12 @@ const notPassedBack = ["connection", "content-encoding", "content-length", "keep
 /** Hands a request to the Worker under the caller's own key. The shim's key is never added. */
 export function forwardTo(settings: Settings): Handler<ShimEnv> {
   return async ({ req }) => {
+    const address = settings.BRAIN_PUBLIC_URL ?? settings.BRAIN_WORKER_URL;
+    if (address && !req.header("authorization") && req.header("accept")?.includes("text/html")) {
+      throw unauthorized(
+        `This route needs a key, from localhost too. In a browser, sign in at ${address}${req.path}.`,
+      );
+    }
     bearerOf(req.header("authorization"));
     const url = required(settings, "BRAIN_WORKER_URL");
     const { pathname, search } = new URL(req.url);

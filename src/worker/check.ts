@@ -51,7 +51,7 @@ export async function check(env: Env, key: Key, asked: Check): Promise<Answer> {
   return deny(
     verdict,
     assets,
-    outcome.type === "done" ? refused("No request was opened.") : outcome,
+    "request" in outcome || "why" in outcome ? outcome : refused("No request was opened."),
     Date.now(),
   );
 }

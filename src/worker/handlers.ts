@@ -2,9 +2,18 @@ import type { Env } from "../../durable-objects/env.ts";
 import type { Key } from "../core/access/keys.ts";
 import type { WorkerRoute } from "../core/access/routes.ts";
 import type { Handler } from "../core/access/server.ts";
+import type { Usage } from "../core/access/usage.ts";
 
-/** `key` is set on the routes that need one. */
-export type WorkerEnv = { Bindings: Env; Variables: { key: Key } };
+export type WorkerEnv = {
+  Bindings: Env;
+  Variables: {
+    /** Set on the routes that need a key. */
+    key: Key;
+    usage: Usage & { perMinute: number };
+    /** The page that a sign-in leads to. */
+    page?: string;
+  };
+};
 
 /** The handlers of some of the Worker's routes. A key is checked before they run. */
 export type WorkerHandlers<Routes extends WorkerRoute> = Record<Routes, Handler<WorkerEnv>>;

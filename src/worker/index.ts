@@ -4,8 +4,10 @@ import { log } from "../services/log.ts";
 import { admit } from "./admit.ts";
 import { gateHandlers } from "./gate-routes.ts";
 import type { WorkerEnv } from "./handlers.ts";
+import { keyHandlers } from "./key-routes.ts";
 import { ownerHandlers } from "./owner-routes.ts";
-import { paidHandlers } from "./paid-routes.ts";
+import { pageFor } from "./pages/problems.tsx";
+import { putHandlers } from "./put-routes.ts";
 import { readingHandlers } from "./reading-routes.ts";
 import { relayHandlers } from "./relay-routes.ts";
 import { reviewHandlers } from "./review-routes.ts";
@@ -13,17 +15,21 @@ import { staticHandlers } from "./static-routes.ts";
 
 export { Asset } from "../../durable-objects/asset.ts";
 export { Inbox } from "../../durable-objects/inbox.ts";
+export { Keyring } from "../../durable-objects/keyring.ts";
+export { Meter } from "../../durable-objects/meter.ts";
 export { Mirror } from "../../durable-objects/mirror.ts";
 export { Repository } from "../../durable-objects/repository.ts";
 
 export default buildServer<WorkerEnv, "worker">({
   side: "worker",
   admit,
+  pageFor,
   handlers: {
     "GET /health": (context) => context.json({ status: "ok", version }),
     ...gateHandlers,
     ...ownerHandlers,
-    ...paidHandlers,
+    ...keyHandlers,
+    ...putHandlers,
     ...readingHandlers,
     ...relayHandlers,
     ...reviewHandlers,

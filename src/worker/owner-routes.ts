@@ -3,7 +3,7 @@ import { KB, readJson } from "../core/access/body.ts";
 import { parse } from "../core/parse.ts";
 import { Problem } from "../core/problem.ts";
 import { decideSchema, logQuerySchema, pageQuerySchema } from "../core/review/api.ts";
-import { splitId } from "../core/review/ids.ts";
+import { splitId, splitVersion } from "../core/review/ids.ts";
 import { inboxLink, requestLink } from "../core/review/link.ts";
 import type { Settings } from "../core/settings/settings.ts";
 import type { WorkerHandlers } from "./handlers.ts";
@@ -31,7 +31,7 @@ export const ownerHandlers: WorkerHandlers<
 
   "GET /reviews/:id": async ({ req, env, json }) => {
     const settings = settingsOf(env);
-    const detail = await detailOf(env, req.param("id") ?? "");
+    const detail = await detailOf(env, splitVersion(req.param("id") ?? "").id);
     const { request } = detail;
     const isOpen = request?.state === "pending" && canLink(settings);
     const link = isOpen
@@ -45,13 +45,7 @@ export const ownerHandlers: WorkerHandlers<
     if (decision.decision === "approve" && ids.length > 1 && ids.some((id) => splitId(id).request)) {
       throw new Problem(422, "Privileged requests are approved one by one. Name one.");
     }
-    return json(
-      await decideAll(
-        env,
-        ids.map((id) => ({ id })),
-        { ...decision, by: `key ${get("key").id}` },
-      ),
-    );
+    return json(await decideAll(env, ids.map(splitVersion), { ...decision, by: `key ${get("key").id}` }));
   },
 
   "GET /log": async ({ req, env, json }) =>

@@ -1,17 +1,17 @@
 import type { Context } from "hono";
 import { type Env, inboxOf, settingsOf } from "../../durable-objects/env.ts";
-import { KB, readBytes } from "../core/access/body.ts";
+import { KB, readForm } from "../core/access/body.ts";
 import { parse } from "../core/parse.ts";
 import { Problem } from "../core/problem.ts";
-import { type PageQuery, pageQuerySchema } from "../core/review/api.ts";
+import { inboxQuerySchema, type PageQuery } from "../core/review/api.ts";
 import { parseForm, type ReviewForm } from "../core/review/form.ts";
 import { splitId } from "../core/review/ids.ts";
 import { readLink, requestLink } from "../core/review/link.ts";
 import { DAY } from "../core/time.ts";
 import type { WorkerEnv, WorkerHandlers } from "./handlers.ts";
+import { documentPage } from "./pages/document.tsx";
 import { type InboxResult, inboxPage } from "./pages/inbox.tsx";
 import { type Page, respond } from "./pages/page.tsx";
-import { problemPage } from "./pages/parts.tsx";
 import { requestPage } from "./pages/request.tsx";
 import { decideAll, detailOf, type Target } from "./reviews.ts";
 
@@ -28,7 +28,14 @@ async function visitRequest(env: Env, target: Target, form: ReviewForm | undefin
   const { request, subject } = detail;
   if (!request || !subject || request.digest !== target.version)
     throw new Problem(410, "This link is for another version of the request.");
-  return requestPage({ detail, request, subject, now: Date.now(), refusal: result?.refused[0]?.why });
+  return requestPage({
+    detail,
+    request,
+    subject,
+    now: Date.now(),
+    refusal: result?.refused[0]?.why,
+    notes: result?.notes ?? [],
+  });
 }
 
 async function decideInInbox(
@@ -62,28 +69,15 @@ async function visitInbox(
   return inboxPage({ lists, links, now, result });
 }
 
-async function readForm(request: Request): Promise<ReviewForm> {
-  const body = new Response(await readBytes(request, 64 * KB), { headers: request.headers });
-  const fields = await body.formData().catch(() => {
-    throw new Problem(415, "Send a form with decision=approve or decision=reject.");
-  });
-  return parseForm(fields);
-}
-
 /** Only a POST carries a form, so a visit by a mail scanner or a link preview decides nothing. */
 async function visit({ req, env }: Context<WorkerEnv>): Promise<Response> {
-  try {
-    const link = await readLink(settingsOf(env), req.param("token") ?? "", Date.now());
-    const form = req.method === "POST" ? await readForm(req.raw) : undefined;
-    if ("request" in link)
-      return respond(await visitRequest(env, { id: link.request, version: link.version }, form));
-    return respond(
-      await visitInbox(env, link.inbox, parse(pageQuerySchema, req.query(), "The address"), form),
-    );
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return req.header("accept")?.includes("text/html") ? respond(problemPage(error)) : error.toResponse();
-  }
+  const link = await readLink(settingsOf(env), req.param("token") ?? "", Date.now());
+  const form = req.method === "POST" ? parseForm(await readForm(req.raw, 64 * KB)) : undefined;
+  if ("request" in link)
+    return respond(await visitRequest(env, { id: link.request, version: link.version }, form));
+  const { item, ...query } = parse(inboxQuerySchema, req.query(), "The address");
+  if (item && !form) return respond(documentPage(await detailOf(env, splitId(item).asset), Date.now()));
+  return respond(await visitInbox(env, link.inbox, query, form));
 }
 
 export const reviewHandlers: WorkerHandlers<"GET /review/:token" | "POST /review/:token"> = {

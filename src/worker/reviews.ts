@@ -2,7 +2,10 @@ import { assetOf, type Env } from "../../durable-objects/env.ts";
 import { Problem } from "../core/problem.ts";
 import type { Decided, Detail } from "../core/review/api.ts";
 import { type Decision, refused } from "../core/review/asset.ts";
-import { isAssetId, splitId } from "../core/review/ids.ts";
+import { isAssetId, pathOf, splitId } from "../core/review/ids.ts";
+import { SECOND } from "../core/time.ts";
+
+const COMMIT_PATIENCE = 8 * SECOND;
 
 /** A request or a reversible asset, with the version that the person saw, if they were shown one. */
 export type Target = { id: string; version?: string | undefined };
@@ -13,18 +16,19 @@ export async function decideAll(
   targets: Target[],
   decision: Omit<Decision, "request" | "version">,
 ): Promise<Decided> {
-  const result: Decided = { decided: [], refused: [] };
-  const outcomes = await Promise.all(
+  const result: Decided = { decided: [], refused: [], notes: [] };
+  await Promise.all(
     targets.map(async ({ id, version }) => {
       const { asset, request } = splitId(id);
-      if (!isAssetId(asset)) return { id, outcome: refused("There is no such asset or request.") };
-      return { id, outcome: await assetOf(env, asset).decide({ ...decision, request, version }) };
+      const outcome = isAssetId(asset)
+        ? await assetOf(env, asset).decide({ ...decision, request, version })
+        : refused("There is no such asset or request.");
+      if (outcome.type === "refused") return void result.refused.push({ id, why: outcome.why });
+      result.decided.push(id);
+      const ending = pathOf(asset) && (await assetOf(env, asset).aftermath(COMMIT_PATIENCE));
+      if (ending) result.notes.push({ id: asset, what: ending.what, isDone: ending.isDone });
     }),
   );
-  for (const { id, outcome } of outcomes) {
-    if (outcome.type === "refused") result.refused.push({ id, why: outcome.why });
-    else result.decided.push(id);
-  }
   return result;
 }
 

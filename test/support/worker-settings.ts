@@ -6,6 +6,7 @@ export const workerSettings = {
   BRAIN_LINK_SECRET: "link-secret-for-the-tests",
   BRAIN_PUBLIC_URL: "https://brain.example",
   BRAIN_NOTIFY_URL: "http://127.0.0.1:9/notices",
+  BRAIN_RATE_FREE: "1000",
   BRAIN_REPO: "acme/docs",
   GITEA_URL: "http://127.0.0.1:9",
   GITEA_TOKEN: "gitea-token-for-the-tests",

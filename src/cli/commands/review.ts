@@ -9,6 +9,7 @@ import {
   reviewsSchema,
 } from "../../core/review/api.ts";
 import { type Decision, decisions } from "../../core/review/asset.ts";
+import { versionedId } from "../../core/review/ids.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { type Ask, clientOf } from "../../shim/client.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
@@ -49,7 +50,7 @@ async function show(ask: Ask, id: string, json: boolean | undefined): Promise<vo
 
 async function waitingAssets(ask: Ask): Promise<string[]> {
   const [first] = (await ask("/reviews?section=assets", reviewsSchema)).lists;
-  return first ? (await whole(ask, first)).items.map(({ id }) => id) : [];
+  return first ? (await whole(ask, first)).items.map(versionedId) : [];
 }
 
 async function decide(
@@ -58,18 +59,20 @@ async function decide(
   how: Pick<Decision, "decision" | "grant">,
   json: boolean | undefined,
 ): Promise<void> {
-  const result: z.output<typeof decidedSchema> = { decided: [], refused: [] };
+  const result: z.output<typeof decidedSchema> = { decided: [], refused: [], notes: [] };
   for (let start = 0; start < ids.length; start += PAGE_SIZE) {
     const body = { ...how, ids: ids.slice(start, start + PAGE_SIZE) };
-    const { decided, refused } = await ask("/reviews/decide", decidedSchema, { body });
+    const { decided, refused, notes } = await ask("/reviews/decide", decidedSchema, { body });
     result.decided.push(...decided);
     result.refused.push(...refused);
+    result.notes.push(...notes);
   }
   if (result.refused.length > 0) process.exitCode = 1;
   if (json) return printJson(result);
   if (ids.length === 0) print("No reversible asset is waiting.");
   for (const id of result.decided)
     print(`${green("✓")} ${how.decision.replace(/e?$/, "ed")} ${visibleLine(id)}`);
+  for (const { id, what } of result.notes) print(`  ${visibleLine(id)}: ${visibleLine(what, 300)}`);
   for (const { id, why } of result.refused) note(`brain: ${visibleLine(id)}: ${why}`);
 }
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
 import { type Status, statusSchema } from "../../core/gate/protocol.ts";
 import { Problem } from "../../core/problem.ts";
+import { pathOf } from "../../core/review/ids.ts";
 import { SECOND } from "../../core/time.ts";
 import { clientOf } from "../../shim/client.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
@@ -12,12 +13,14 @@ import { note, print, printJson } from "../output.ts";
 /** How long the shim or the Worker may be away, as for a restart, before the wait fails. */
 const PATIENCE = 15 * SECOND;
 
-function endingOf({ state, grant }: Status): { text: string; code: number } {
+function endingOf({ id, state, grant }: Status): { text: string; code: number } {
   if (state === "pending") return { text: "Not decided yet. Run this again to go on waiting.", code: 4 };
   if (state === "rejected")
     return { text: "Rejected. Do not work round it: say what you need and why.", code: 3 };
   if (state !== "approved")
     return { text: `The request is ${state}. Making the call again asks anew.`, code: 3 };
+  if (pathOf(id) && (grant === "open" || grant === "spent"))
+    return { text: "Approved. The Worker commits it.", code: 0 };
   if (grant && grant !== "open")
     return { text: `Approved, but the grant is ${grant}. Making the call again asks anew.`, code: 3 };
   return { text: "Approved. Make exactly the same call again.", code: 0 };

@@ -1,7 +1,8 @@
 import { tierOf, titleOf } from "../../core/classify/operations.ts";
 import { viewOf } from "../../core/gate/answer.ts";
 import type { Detail, List } from "../../core/review/api.ts";
-import { titleOfAsset } from "../../core/review/ids.ts";
+import { diffLines } from "../../core/review/diff.ts";
+import { titleOfAsset, versionedId } from "../../core/review/ids.ts";
 import { sectionTitles, stateOfItem } from "../../core/review/items.ts";
 import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
 import { outcomeOf } from "../../core/review/status.ts";
@@ -25,7 +26,11 @@ export function printLists(lists: List[], link: string | null): void {
     print(bold(`${sectionTitles[section]} (${total})`));
     print(
       table(
-        items.map((item) => [visibleLine(item.id), dim(stateOfItem(item, now)), visibleLine(item.title, 80)]),
+        items.map((item) => [
+          visibleLine(versionedId(item), 300),
+          dim(stateOfItem(item, now)),
+          visibleLine(item.title, 80),
+        ]),
         "  ",
       ),
     );
@@ -79,6 +84,8 @@ function subjectLines(subject: Subject, approvedPolicy: string | null): string[]
         quoted(subject.content),
       ];
     }
+    case "write":
+      return [`${bold("What would be committed")} to ${visibleLine(subject.branch)}`];
     case "deploy":
       return [
         bold("What would be deployed"),
@@ -89,11 +96,15 @@ function subjectLines(subject: Subject, approvedPolicy: string | null): string[]
 }
 
 export function printDetail(
-  { asset, standing, request, subject, approvedPolicy, history }: Detail,
+  { asset, version, standing, request, subject, approvedPolicy, change, history }: Detail,
   link: string | null,
 ): void {
   const now = Date.now();
-  print(bold(`${visibleLine(request?.id ?? asset)}: ${titleOfAsset(asset)}`));
+  print(
+    bold(
+      `${visibleLine(request?.id ?? versionedId({ id: asset, version: String(version) }), 300)}: ${titleOfAsset(asset)}`,
+    ),
+  );
   if (request && subject) {
     print(`${request.state}, asked by ${request.asker}. ${outcomeOf(request, now)}\n`);
     print(subjectLines(subject, approvedPolicy).join("\n"));
@@ -103,6 +114,7 @@ export function printDetail(
         (standing.state === "provisional" ? `, ${spoken(standing.graceEndsAt - now)} left` : ""),
     );
   }
+  if (change) print(quoted(diffLines(change).join("\n")));
   if (history.length > 0) {
     print(bold("History"));
     print(

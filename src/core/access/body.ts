@@ -35,3 +35,10 @@ export async function readJson(request: Request, limit: number): Promise<unknown
     throw new Problem(400, "The body is not JSON. Send one JSON object.");
   }
 }
+
+export async function readForm(request: Request, limit: number): Promise<FormData> {
+  const body = new Response(await readBytes(request, limit), { headers: request.headers });
+  return body.formData().catch(() => {
+    throw new Problem(415, "The body is not a form. Send it as application/x-www-form-urlencoded.");
+  });
+}

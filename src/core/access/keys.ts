@@ -2,9 +2,10 @@ import { Problem } from "../problem.ts";
 
 /** In rising order: each role may do what those before it may. */
 export const roles = ["viewer", "agent", "owner"] as const;
+export const plans = ["free", "pro"] as const;
 
 export type Role = (typeof roles)[number];
-export type Plan = "free" | "pro";
+export type Plan = (typeof plans)[number];
 
 /** What a route asks of a key. */
 export type Need = { role: Role; plan: Plan };

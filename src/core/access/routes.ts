@@ -4,14 +4,21 @@ import type { Need } from "./keys.ts";
 export type ShimAccess = "open" | "local" | "forwarded";
 
 /** A `signature` and a `link` are verified by the route itself, which is what reads them. */
-export type WorkerAccess = "open" | "signature" | "link" | Need;
+export type WorkerAccess = "open" | "signature" | "link" | KeyAccess;
 
 export type Access = { summary: string; shim?: ShimAccess; worker?: WorkerAccess };
+
+/** A key's need, and how the route departs from the usual. */
+export type KeyAccess = Need & {
+  /** A browser's cookie opens it too. */
+  isPage?: true;
+  isUnmetered?: true;
+};
 
 const anyKey: Need = { role: "viewer", plan: "free" };
 const agent: Need = { role: "agent", plan: "free" };
 const owner: Need = { role: "owner", plan: "free" };
-const paid: Need = { role: "viewer", plan: "pro" };
+const paidPage: KeyAccess = { role: "viewer", plan: "pro", isPage: true };
 const paidAgent: Need = { role: "agent", plan: "pro" };
 
 /** Every route and who may call it. Both servers are built from this table and serve nothing else. */
@@ -33,11 +40,14 @@ export const routes = {
   "POST /gate/check": { summary: "Whether a call may run", shim: "local", worker: agent },
   "GET /gate/requests/:id": { summary: "The state of a request", shim: "local", worker: agent },
   "GET /gate/state": { summary: "The phase, the approved policy and the asset states", shim: "local" },
-  "POST /gate/sync": { summary: "Report first uses, and get the asset states", worker: agent },
+  "POST /gate/sync": {
+    summary: "Report first uses, and get the asset states",
+    worker: { ...agent, isUnmetered: true },
+  },
   "POST /gate/policy": { summary: "Put a committed policy.yml up for review", worker: agent },
 
-  "GET /visualize": { summary: "The brain as a graph", shim: "forwarded", worker: paid },
-  "GET /infra": { summary: "The live state of the infrastructure", shim: "forwarded", worker: paid },
+  "GET /visualize": { summary: "The brain as a graph", shim: "forwarded", worker: paidPage },
+  "GET /infra": { summary: "The live state of the infrastructure", shim: "forwarded", worker: paidPage },
   "PUT /brain/:path{.+}": { summary: "Commit a document", shim: "forwarded", worker: paidAgent },
   "GET /tier": { summary: "The key's role, plan and usage", shim: "forwarded", worker: anyKey },
 

@@ -9,6 +9,8 @@ type Server<E extends Env, Side extends "shim" | "worker"> = {
   /** Throws when the caller may not use the route. It runs before every handler. */
   admit: (context: Context<E>, access: NonNullable<Access[Side]>) => void | Promise<void>;
   handlers: Record<string, Handler<E> | undefined>;
+  /** Another rendering of a Problem than JSON, where there is one: a page for a browser. */
+  pageFor?: (problem: Problem, context: Context<E>) => Response | undefined;
   /** Told of every error that is not a Problem; the caller learns nothing of it. */
   onCrash: (error: Error) => void;
 };
@@ -36,8 +38,8 @@ export function buildServer<E extends Env, Side extends "shim" | "worker">(serve
         : new Problem(404, `The ${server.side} has no such route. docs/api.md lists them.`);
     return problem.toResponse();
   });
-  app.onError((error) => {
-    if (error instanceof Problem) return error.toResponse();
+  app.onError((error, context) => {
+    if (error instanceof Problem) return server.pageFor?.(error, context) ?? error.toResponse();
     server.onCrash(error);
     return new Problem(500, `The ${server.side} failed on this request. Its log has the cause.`).toResponse();
   });

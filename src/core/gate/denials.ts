@@ -11,7 +11,7 @@ export type Cause =
   | { type: "stopped"; asset: AssetView }
   /** Nobody could be asked. */
   | { type: "unasked"; why: string }
-  | Exclude<Outcome, { type: "done" }>;
+  | Exclude<Outcome, { type: "done" | "busy" }>;
 
 /** The ways round a review that this call has. */
 function shortcuts({ operations, isLowerable }: Judged): string {

@@ -15,6 +15,9 @@ export const pageQuerySchema = z.object({
     .optional(),
 });
 
+/** On the inbox's page, `item` opens one document's unreviewed writes. */
+export const inboxQuerySchema = pageQuerySchema.extend({ item: z.string().optional() });
+
 export const listSchema = z.object({
   section: z.enum(sections),
   total: z.number(),
@@ -32,6 +35,8 @@ export const detailSchema = z.object({
   subject: subjectSchema.nullable(),
   /** For a version of the policy: the content that is approved now. */
   approvedPolicy: z.string().nullable(),
+  /** For a write that waits for review: the file before and after. */
+  change: z.object({ before: z.string().nullable(), after: z.string() }).nullable(),
   /** The latest lines, newest first. */
   history: z.array(entrySchema),
 });
@@ -47,6 +52,8 @@ export const decideSchema = z.strictObject({
 export const decidedSchema = z.object({
   decided: z.array(z.string()),
   refused: z.array(z.object({ id: z.string(), why: z.string() })),
+  /** What came of the commits that the decisions led to. */
+  notes: z.array(z.object({ id: z.string(), what: z.string(), isDone: z.boolean() })),
 });
 
 export const logQuerySchema = z.object({

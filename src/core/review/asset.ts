@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Settled } from "../relay/commit.ts";
 import { type GrantKind, grantKinds, type Terms } from "./subject.ts";
 
 // All times are in milliseconds since the epoch.
@@ -50,6 +51,17 @@ export type ReviewRequest = z.output<typeof requestSchema>;
 /** A line of an asset's history. */
 export type Entry = z.output<typeof entrySchema>;
 
+/** A change to one file of the brain, by git's content ids. Null is no file. */
+export type Change = { branch: string; before: string | null; after: string };
+
+export type Commit = Omit<Change, "after"> & {
+  after: string | null;
+  kind: "write" | "rollback";
+  nonce: string;
+  by: string;
+  startedAt: number;
+};
+
 export type AssetRecord = {
   id: string;
   /** Counts every change, so that the inbox can tell a stale copy from a fresh one. */
@@ -58,6 +70,12 @@ export type AssetRecord = {
   version: number;
   standing: Standing;
   requests: ReviewRequest[];
+  /** On `write:<path>`: the commit that is under way. */
+  commit?: Commit | undefined;
+  /** On `write:<path>`: all writes since the last review, as one. It is mixed if another's commit came between two. */
+  unreviewed?: (Change & { isMixed: boolean; at: number }) | undefined;
+  /** On `write:<path>`: what came of the latest commit, or why none was made, since the last decision. */
+  ending?: { what: string; isDone: boolean } | undefined;
 };
 
 export const decisions = ["approve", "reject", "revoke"] as const;
@@ -77,20 +95,25 @@ export type Event =
   | { type: "use"; at: number; grace: number; by: string }
   /** `nonce` names the request if one is opened. `insists` skips the day of silence after a rejection. */
   | { type: "ask"; terms: Terms; nonce: string; insists?: boolean }
-  | { type: "withdraw" }
+  | { type: "withdraw"; by: string }
+  | { type: "write"; change: Change; terms: Terms; nonce: string }
+  /** An approved write may no longer be made. */
+  | { type: "void"; request: string; why: string }
+  | { type: "settled"; nonce: string; result: Settled; grace: number }
   | ({ type: "decide" } & Decision);
 
 export type Refusal = { type: "refused"; why: string };
 
 export type Outcome =
   | { type: "done" }
+  | { type: "busy" }
   | { type: "granted" | "pending"; request: string }
   | { type: "rejected"; request: string; until: number }
   | Refusal;
 
 /** Something to tell the person. `item` is the asset or request that must still need review when it is sent. */
 export type Notice = {
-  event: "request" | "provisional" | "reminder" | "expired" | "parked";
+  event: "request" | "provisional" | "reminder" | "expired" | "parked" | "conflict";
   key: string;
   title: string;
   item?: string;
@@ -98,6 +121,8 @@ export type Notice = {
 
 export type Effect =
   | { type: "index" }
+  /** See the commit that is under way through the brain's queue. */
+  | { type: "commit" }
   | { type: "notify"; notice: Notice }
   /** Tell whoever waits on this asset that a request has been decided or has expired. */
   | { type: "wake" };

@@ -1,7 +1,8 @@
 import { type AssetRecord, type Event, type Outcome, refused, type Step } from "./asset.ts";
 import { ageStanding, decideAsset, use } from "./grace.ts";
-import { isAssetId, tierOfAsset } from "./ids.ts";
+import { isAssetId, pathOf, tierOfAsset } from "./ids.ts";
 import { ageRequests, ask, decideRequest, withdraw } from "./requests.ts";
+import { rollBack, settle, voidWrite, write } from "./writes.ts";
 
 /**
  * The whole review cycle. Time is applied before every event, so a deadline holds whether the
@@ -42,12 +43,22 @@ function apply(step: Step, event: Event, now: number): Outcome {
     case "ask":
       return isReversible ? refused(`${id} is reversible: it takes no requests.`) : ask(step, event, now);
     case "withdraw":
-      return withdraw(step, now);
-    case "decide":
+      return withdraw(step, event.by, now);
+    case "write":
+      return pathOf(id) ? write(step, event, now) : refused(`${id} is not a file.`);
+    case "void":
+      return voidWrite(step, event, now);
+    case "settled":
+      return settle(step, event, now);
+    case "decide": {
+      step.asset.ending = undefined;
       if (event.request) return decideRequest(step, event, now);
-      return isReversible
-        ? decideAsset(step, event, now)
-        : refused(`${id} is privileged, so it is always blocked. Decide its requests one by one.`);
+      if (!isReversible)
+        return refused(`${id} is privileged, so it is always blocked. Decide its requests one by one.`);
+      const outcome = decideAsset(step, event, now);
+      if (step.asset.standing.state === "rejected") rollBack(step, now);
+      return outcome;
+    }
     default:
       return refused("There is no such event.");
   }

@@ -9,9 +9,9 @@ export function reminderLead(grace: number): number {
   return Math.round((grace * 2) / 7);
 }
 
-/** The notice about an asset's grace. Each is sent once in the asset's life. */
-export function graceNotice(event: Notice["event"], asset: string): Notice {
-  return { event, key: `${event}:${asset}`, title: asset, item: asset };
+/** The notice about an asset's grace. Each is sent once for one deadline. */
+export function graceNotice(event: Notice["event"], asset: string, deadline: number | null): Notice {
+  return { event, key: `${event}:${asset}:${deadline}`, title: asset, item: asset };
 }
 
 export function use(step: Step, event: Extract<Event, { type: "use" }>, now: number): Outcome {
@@ -32,7 +32,7 @@ export function use(step: Step, event: Extract<Event, { type: "use" }>, now: num
   };
   const what = `${isEarlier ? "reported an earlier first use" : "first used it"}: it may run for ${spoken(graceEndsAt - now)}`;
   step.history.push({ at: now, who: event.by, what, request: null });
-  if (!isEarlier) step.effects.push({ type: "notify", notice: graceNotice("provisional", id) });
+  if (!isEarlier) step.effects.push({ type: "notify", notice: graceNotice("provisional", id, graceEndsAt) });
   return { type: "done" };
 }
 
@@ -44,7 +44,7 @@ export function ageStanding(step: Step, now: number): void {
   if (now >= graceEndsAt) {
     step.asset.standing = { state: "blocked", since, graceEndsAt };
     step.history.push({ at: now, who: "the clock", what: "ended its grace: it is blocked", request: null });
-    step.effects.push({ type: "notify", notice: graceNotice("expired", id) });
+    step.effects.push({ type: "notify", notice: graceNotice("expired", id, graceEndsAt) });
   } else if (remindAt !== null && now >= remindAt) {
     standing.remindAt = null;
     step.history.push({
@@ -53,20 +53,26 @@ export function ageStanding(step: Step, now: number): void {
       what: `reminded: ${spoken(graceEndsAt - now)} left`,
       request: null,
     });
-    step.effects.push({ type: "notify", notice: graceNotice("reminder", id) });
+    step.effects.push({ type: "notify", notice: graceNotice("reminder", id, graceEndsAt) });
   }
 }
 
 export function decideAsset(step: Step, { decision, by, version }: Decision, now: number): Outcome {
   const { asset } = step;
   const state = decision === "approve" ? "approved" : "rejected";
-  if (version !== undefined && version !== String(asset.version)) {
+  if (asset.unreviewed && state === "approved" && version === undefined) {
+    return refused(`An approval covers one version. Look at it, then approve ${asset.id}#${asset.version}.`);
+  }
+  // A writer must not be able to outrun a rejection by writing again.
+  const isAnyVersion = version === undefined || (asset.unreviewed && state === "rejected");
+  if (!isAnyVersion && version !== String(asset.version)) {
     return refused(`${asset.id} has changed since it was shown, and is now ${asset.standing.state}.`);
   }
   if (asset.standing.state === state) return { type: "done" };
 
   asset.standing = { state, since: now };
   asset.version++;
+  if (state === "approved") asset.unreviewed = undefined;
   step.history.push({
     at: now,
     who: by,

@@ -1,4 +1,5 @@
 import { isAsset, isOperation, type Tier, tierOf, titleOf } from "../classify/operations.ts";
+import { judgePath } from "../put/path.ts";
 
 export const POLICY = "policy";
 
@@ -13,16 +14,36 @@ export function splitId(id: string): { asset: string; request?: string } {
   return asset ? { asset, request: id } : { asset: id };
 }
 
+/** The file of a `write:<path>` asset. */
+export function pathOf(id: string): string | undefined {
+  return id.startsWith("write:") ? id.slice("write:".length) : undefined;
+}
+
 export function isAssetId(id: string): boolean {
+  const path = pathOf(id);
+  if (path !== undefined) return "tier" in judgePath(path);
   return id === POLICY || /^deploy:[\w.-]+\/[\w.-]+$/.test(id) || (isOperation(id) && isAsset(id));
 }
 
 /** An asset's tier follows from its id alone. It is never stored, so no record can change it. */
 export function tierOfAsset(id: string): Tier {
-  return tierOf(id);
+  const path = pathOf(id);
+  if (path === undefined) return tierOf(id);
+  const judged = judgePath(path);
+  return "tier" in judged ? judged.tier : "privileged";
 }
 
 export function titleOfAsset(id: string): string {
   if (id === POLICY) return "Change which calls need review";
-  return id.startsWith("deploy:") ? `Deploy ${id.slice("deploy:".length)}` : titleOf(id);
+  return id.includes(":") ? id.replace("write:", "Write ").replace(/^deploy:/, "Deploy ") : titleOf(id);
+}
+
+/** A document's id names the version too, wherever a person picks it to decide: `write:focus.md#3`. */
+export function versionedId({ id, version }: { id: string; version: string }): string {
+  return pathOf(id) && !splitId(id).request ? `${id}#${version}` : id;
+}
+
+export function splitVersion(given: string): { id: string; version?: string } {
+  const [, id, version] = given.match(/^(.+)#(\d+)$/s) ?? [];
+  return id ? { id, version } : { id: given };
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type AssetView, assetViewSchema } from "../gate/answer.ts";
 import { iso, spoken } from "../time.ts";
 import type { AssetRecord } from "./asset.ts";
-import { tierOfAsset, titleOfAsset } from "./ids.ts";
+import { pathOf, tierOfAsset, titleOfAsset } from "./ids.ts";
 
 /** The inbox's lists: pending requests, reversible assets to review, open grants, and decided assets. */
 export const sections = ["requests", "assets", "grants", "decided"] as const;
@@ -23,7 +23,7 @@ export const itemSchema = z.object({
 /** One line of the inbox. */
 export type Item = z.output<typeof itemSchema>;
 
-export function itemsOf({ id, version, standing, requests }: AssetRecord): Item[] {
+export function itemsOf({ id, version, standing, requests, unreviewed }: AssetRecord): Item[] {
   const items = requests.flatMap(({ id, title, asker, digest, state, askedAt, expiresAt, grant }): Item[] => {
     const shared = { id, title, asker, version: digest, since: askedAt };
     if (state === "pending") return [{ ...shared, section: "requests", state, deadline: expiresAt }];
@@ -35,7 +35,9 @@ export function itemsOf({ id, version, standing, requests }: AssetRecord): Item[
 
   const deadline = "graceEndsAt" in standing ? standing.graceEndsAt : null;
   const section = deadline === null ? "decided" : "assets";
-  const { state, since } = standing;
+  const [state, since] = [standing.state, unreviewed?.at ?? standing.since];
+  // An approved document leaves nothing to revoke: its next write is reviewed anew.
+  if (pathOf(id) && state === "approved") return items;
   return [
     { id, section, title: titleOfAsset(id), state, asker: null, version: String(version), since, deadline },
     ...items,

@@ -33,7 +33,7 @@ export function paceOf(event: MessageEvent, grace: number): Pace | undefined {
 
 /** Whether a notice still says something true, given its item as the inbox has it now. */
 export function isCurrent(event: MessageEvent, item: Item | undefined, now: number): boolean {
-  if (event === "parked") return true;
+  if (event === "parked" || event === "conflict") return true;
   if (event === "expired") return item?.state === "blocked";
   const isWaiting = item?.state === "pending" || item?.state === "provisional";
   return isWaiting && now < (item.deadline ?? 0);
@@ -51,6 +51,7 @@ function titleOf(event: MessageEvent, lines: Line[], now: number): string {
   const wordings: Record<MessageEvent, string> = {
     request: `Approve? ${names}`,
     parked: names,
+    conflict: names,
     provisional: `New, and allowed for ${left} until you review: ${names}`,
     reminder: `Blocked in ${left} unless you approve: ${names}`,
     expired: `Blocked until you approve: ${names}`,
@@ -69,7 +70,7 @@ export async function messageFor(
   const title = titleOf(event, lines, now);
   const only = lines.length === 1 ? lines[0]?.item : undefined;
   const asset = only ? splitId(only.id).asset : null;
-  if (event === "parked") return { event, asset, title, url: null };
+  if (!lines.some(({ item }) => item)) return { event, asset, title, url: null };
   const url = await (event === "request" && only ? requestLink(settings, only) : inboxLink(settings, now));
   return { event, asset, title, url };
 }

@@ -93,8 +93,8 @@ export function ask(
   return { type: "pending", request: id };
 }
 
-export function withdraw(step: Step, now: number): Outcome {
-  supersede(step, step.asset.requests, "the relay", now);
+export function withdraw(step: Step, by: string, now: number): Outcome {
+  supersede(step, step.asset.requests, by, now);
   return { type: "done" };
 }
 

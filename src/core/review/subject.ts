@@ -22,6 +22,15 @@ export const subjectSchema = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("policy"), content: z.string(), key: z.string() }),
   z.object({
+    kind: z.literal("write"),
+    path: z.string(),
+    branch: z.string(),
+    /** Git's content ids; null is no file. */
+    before: z.string().nullable(),
+    after: z.string(),
+    key: z.string(),
+  }),
+  z.object({
     kind: z.literal("deploy"),
     repo: z.string(),
     commit: z.string(),
@@ -31,6 +40,8 @@ export const subjectSchema = z.discriminatedUnion("kind", [
 ]);
 
 export type Subject = z.output<typeof subjectSchema>;
+
+export type WriteSubject = Extract<Subject, { kind: "write" }>;
 
 export const grantKinds = ["once", "standing"] as const;
 export type GrantKind = (typeof grantKinds)[number];
@@ -77,6 +88,17 @@ export function termsOf(subject: Subject): Terms {
         title,
         asker: `key ${subject.key}`,
         grants: ["standing"],
+        lifetime: 7 * DAY,
+        isVersion: true,
+      };
+    }
+    case "write": {
+      const title = visibleLine(`Write ${subject.path}`);
+      return {
+        digest: digestOf(subject),
+        title,
+        asker: `key ${subject.key}`,
+        grants: ["once"],
         lifetime: 7 * DAY,
         isVersion: true,
       };

@@ -8,6 +8,8 @@ import { relaySettings } from "./relay.ts";
 
 const LONGEST_GRACE_SECONDS = (7 * DAY) / SECOND;
 
+const perMinute = z.coerce.number("must be a number of requests a minute").int().min(1, "must be 1 or more");
+
 const fields = {
   BRAIN_PHASE: z
     .enum(["1", "2"], "must be 1 or 2")
@@ -29,6 +31,8 @@ const fields = {
     .min(1, "must be 1 or more")
     .max(LONGEST_GRACE_SECONDS, `may shorten the 7 days (${LONGEST_GRACE_SECONDS}), never lengthen them`)
     .default(LONGEST_GRACE_SECONDS),
+  BRAIN_RATE_FREE: perMinute.default(300),
+  BRAIN_RATE_PRO: perMinute.default(3000),
   ...relaySettings,
   ...infraSettings,
 };

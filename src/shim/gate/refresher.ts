@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from "../../core/time.ts";
 
-/** Short enough to learn of a revocation within 15 seconds; three busy shims make 21,600 requests a day. */
-export const REFRESH_EVERY = 12 * SECOND;
+/** Short enough to learn of a revocation within 15 seconds; three busy shims make 23,600 requests a day. */
+export const REFRESH_EVERY = 11 * SECOND;
 const BUSY_FOR = MINUTE;
 
 /** Runs a refresh in the background while calls arrive, never two at once, and not at all when idle. */

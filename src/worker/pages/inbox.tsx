@@ -1,11 +1,11 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Decided, List } from "../../core/review/api.ts";
 import type { Decision } from "../../core/review/asset.ts";
-import { splitId } from "../../core/review/ids.ts";
+import { pathOf, splitId } from "../../core/review/ids.ts";
 import { type Item, sectionTitles, stateOfItem } from "../../core/review/items.ts";
 import { DAY } from "../../core/time.ts";
 import type { Page } from "./page.tsx";
-import { Badge, Banner, Prose, type Tone, Verbatim } from "./parts.tsx";
+import { Badge, Banner, Notes, Prose, type Tone, Verbatim } from "./parts.tsx";
 
 export type InboxResult = Decided & { decision: Decision["decision"] };
 
@@ -92,6 +92,11 @@ function Assets({ items, now }: { items: Item[]; now: number }): JSX.Element {
               <input type="checkbox" name="item" value={fieldOf(item)} checked />
               <Line item={item} now={now} />
             </label>
+            {pathOf(item.id) && (
+              <a class="button small" href={`?${new URLSearchParams({ item: item.id })}`}>
+                Changes
+              </a>
+            )}
           </li>
         ))}
       </ul>
@@ -161,6 +166,7 @@ export function inboxPage({ lists, links, now, result }: Shown): Page {
     <>
       <h1>Review inbox</h1>
       {result && <Result {...result} />}
+      {result && <Notes notes={result.notes} />}
       {isClear && <Banner tone="plain" title="Nothing is waiting for you" />}
       {lists
         .filter(({ items }) => items.length > 0)

@@ -1,10 +1,9 @@
 import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import type { Problem } from "../../core/problem.ts";
+import type { Decided } from "../../core/review/api.ts";
 import type { Entry } from "../../core/review/asset.ts";
 import { iso, spoken } from "../../core/time.ts";
 import { visible } from "../../core/visible.ts";
-import type { Page } from "./page.tsx";
 
 export type Tone = "good" | "bad" | "warn" | "plain";
 
@@ -108,15 +107,15 @@ export function History({
   );
 }
 
-export function problemPage({ status, message }: Problem): Page {
-  const content = (
+/** What came of the commits that a decision led to. */
+export function Notes({ notes }: Pick<Decided, "notes">): JSX.Element {
+  return (
     <>
-      <h1>Nothing was decided</h1>
-      <Banner tone="bad" title={message} />
-      <p>
-        <Prose text="`brain review` in your terminal lists what is waiting, with fresh links." />
-      </p>
+      {notes.map(({ id, what, isDone }) => (
+        <Banner tone={isDone ? "good" : "warn"} title={id}>
+          <Verbatim text={what} />
+        </Banner>
+      ))}
     </>
   );
-  return { title: "Nothing was decided", content, status };
 }

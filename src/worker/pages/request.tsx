@@ -1,12 +1,12 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
-import type { Detail } from "../../core/review/api.ts";
+import type { Decided, Detail } from "../../core/review/api.ts";
 import type { ReviewRequest } from "../../core/review/asset.ts";
 import { titleOfAsset } from "../../core/review/ids.ts";
 import { outcomeOf } from "../../core/review/status.ts";
 import type { GrantKind, Subject } from "../../core/review/subject.ts";
 import { spoken } from "../../core/time.ts";
 import type { Page } from "./page.tsx";
-import { Ago, Banner, History, type Tone } from "./parts.tsx";
+import { Ago, Banner, History, Notes, type Tone } from "./parts.tsx";
 import { SubjectView } from "./subjects.tsx";
 
 const choices: Record<GrantKind, { name: string; meaning: string }> = {
@@ -61,10 +61,11 @@ type Shown = {
   subject: Subject;
   now: number;
   refusal?: string | undefined;
+  notes: Decided["notes"];
 };
 
 /** A request with its form while it is pending, and with its outcome afterwards. */
-export function requestPage({ detail, request, subject, now, refusal }: Shown): Page {
+export function requestPage({ detail, request, subject, now, refusal, notes }: Shown): Page {
   const isPending = request.state === "pending";
   const content = (
     <>
@@ -86,7 +87,8 @@ export function requestPage({ detail, request, subject, now, refusal }: Shown): 
           {outcomeOf(request, now)}
         </Banner>
       )}
-      <SubjectView subject={subject} asker={request.asker} approved={detail.approvedPolicy} />
+      <Notes notes={notes} />
+      <SubjectView subject={subject} asker={request.asker} detail={detail} />
       {isPending && <DecisionForm {...request} />}
       <History asset={detail.asset} entries={detail.history} now={now} />
     </>

@@ -1,7 +1,9 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { tierOf, titleOf } from "../../core/classify/operations.ts";
+import type { Detail } from "../../core/review/api.ts";
 import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
 import type { Subject } from "../../core/review/subject.ts";
+import { Diff } from "./document.tsx";
 import { Badge, Block, Fact, Prose, Verbatim } from "./parts.tsx";
 
 type Of<Kind> = Extract<Subject, { kind: Kind }>;
@@ -135,21 +137,39 @@ function DeploySubject({ subject: { repo, commit, target, summary }, asker }: Pr
   );
 }
 
+function WriteSubject({ subject, asker, change }: Props<"write"> & Pick<Detail, "change">): JSX.Element {
+  return (
+    <section class="card">
+      <h2>{subject.before === null ? "The new file" : "What would change"}</h2>
+      {change ? <Diff change={change} /> : <p>The content is no longer kept here.</p>}
+      <dl>
+        <Fact name="Branch">
+          <Verbatim text={subject.branch} />
+        </Fact>
+        <Fact name="Asked by">{asker}</Fact>
+      </dl>
+      <p class="aside">This file is in the kernel, or is no plain document. Approving commits it at once.</p>
+    </section>
+  );
+}
+
 /** What a request asks for, in full. */
 export function SubjectView({
   subject,
   asker,
-  approved,
+  detail,
 }: {
   subject: Subject;
   asker: string;
-  approved: string | null;
+  detail: Detail;
 }): JSX.Element {
   switch (subject.kind) {
     case "call":
       return <CallSubject subject={subject} asker={asker} />;
     case "policy":
-      return <PolicySubject subject={subject} asker={asker} approved={approved} />;
+      return <PolicySubject subject={subject} asker={asker} approved={detail.approvedPolicy} />;
+    case "write":
+      return <WriteSubject subject={subject} asker={asker} change={detail.change} />;
     case "deploy":
       return <DeploySubject subject={subject} asker={asker} />;
   }

@@ -1,0 +1,72 @@
+import { usableKey } from "../../src/core/access/issued.ts";
+import { authorize } from "../../src/core/access/keys.ts";
+import { routes } from "../../src/core/access/routes.ts";
+import { messageOf } from "../../src/core/problem.ts";
+import type { Event } from "../../src/core/review/asset.ts";
+import { pathOf } from "../../src/core/review/ids.ts";
+import { termsOf, type WriteSubject } from "../../src/core/review/subject.ts";
+import { required } from "../../src/core/settings/settings.ts";
+import { SECOND } from "../../src/core/time.ts";
+import { type Env, settingsOf } from "../env.ts";
+import { findKey } from "../keyring/find.ts";
+import type { Host } from "./effects.ts";
+
+export function newNonce(): string {
+  return crypto.randomUUID().slice(-10);
+}
+
+export function writeEvent(subject: WriteSubject): Extract<Event, { type: "write" }> {
+  const { branch, before, after } = subject;
+  return { type: "write", change: { branch, before, after }, terms: termsOf(subject), nonce: newNonce() };
+}
+
+/** Hands the commit that is under way to the brain's one writer, and says whether that has settled it. */
+export async function seeCommitThrough({ store, env, apply }: Host): Promise<boolean> {
+  const { id, commit } = store.asset;
+  if (!commit) return true;
+  const { kind, branch, before, after, nonce, by } = commit;
+  const [path = "", settings] = [pathOf(id), settingsOf(env)];
+  const content = after === null ? null : store.contentOf(after);
+  if (content === undefined) throw new Error(`The content ${after} is not stored.`);
+
+  const result = await env.REPOSITORY.getByName(required(settings, "BRAIN_REPO").toLowerCase()).submit({
+    key: `${id}:${nonce}`,
+    branch,
+    message:
+      kind === "write"
+        ? `Write ${path}\n\nThrough the API, with ${by}.`
+        : `Roll back ${path}\n\nThe owner rejected its latest writes.`,
+    writes: [{ path, content, replaces: before }],
+    isOwn: false,
+  });
+  if (result.state !== "queued")
+    apply({ type: "settled", nonce, result, grace: settings.BRAIN_GRACE_SECONDS * SECOND });
+  return result.state !== "queued";
+}
+
+/** Why a key that asked for a write may no longer make it. */
+async function whyNotNow(env: Env, id: string): Promise<string | undefined> {
+  if (settingsOf(env).BRAIN_PHASE !== 2) return "The Worker is back in phase 1.";
+  const found = await findKey(env, { id });
+  try {
+    authorize(usableKey(found, Date.now()), routes["PUT /brain/:path{.+}"].worker);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Commits a held write that the owner has approved, if its key still holds. */
+export async function commitApproved({ store, env, apply }: Host): Promise<boolean> {
+  const approved = (): string | undefined =>
+    store.asset.requests.find(({ grant }) => grant?.state === "open")?.id;
+  const request = approved();
+  const subject = store.subjectOf(request ?? "");
+  if (!request || subject?.kind !== "write") return true;
+
+  const why = await whyNotNow(env, subject.key);
+  apply({ type: "tick" });
+  if (approved() !== request) return true;
+  if (why) return apply({ type: "void", request, why }).type === "done";
+  return apply(writeEvent(subject), { subject }).type !== "busy";
+}

@@ -1,0 +1,59 @@
+import { DurableObject } from "cloudflare:workers";
+import type { HashedKey, KeyRecord } from "../src/core/access/issued.ts";
+import type { Env } from "./env.ts";
+import { migrate } from "./schema.ts";
+
+const steps = [
+  `CREATE TABLE keys (
+     id TEXT PRIMARY KEY,
+     hash TEXT NOT NULL UNIQUE, -- SHA-256 of the key, which is itself never stored
+     name TEXT NOT NULL,
+     role TEXT NOT NULL,
+     plan TEXT NOT NULL,
+     issuedAt INTEGER NOT NULL, -- milliseconds
+     expiresAt INTEGER,
+     revokedAt INTEGER
+   );`,
+];
+
+const shown = "id, name, role, plan, issuedAt, expiresAt, revokedAt";
+
+export type KeyName = { id: string } | { hash: string };
+
+/** The issued keys. A revoked one stays, so that its id in a history can still be looked up. */
+export class Keyring extends DurableObject<Env> {
+  readonly #sql: SqlStorage = this.ctx.storage.sql;
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    migrate(ctx.storage, steps);
+  }
+
+  add({ id, hash, name, role, plan, issuedAt, expiresAt, revokedAt }: HashedKey): void {
+    this.#sql.exec(
+      "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      id,
+      hash,
+      name,
+      role,
+      plan,
+      issuedAt,
+      expiresAt,
+      revokedAt,
+    );
+  }
+
+  find(name: KeyName): KeyRecord | undefined {
+    const [column, value] = "id" in name ? ["id", name.id] : ["hash", name.hash];
+    return this.#sql.exec<KeyRecord>(`SELECT ${shown} FROM keys WHERE ${column} = ?`, value).toArray()[0];
+  }
+
+  list(): KeyRecord[] {
+    return this.#sql.exec<KeyRecord>(`SELECT ${shown} FROM keys ORDER BY rowid`).toArray();
+  }
+
+  revoke(id: string): KeyRecord | undefined {
+    this.#sql.exec("UPDATE keys SET revokedAt = ? WHERE id = ? AND revokedAt IS NULL", Date.now(), id);
+    return this.find({ id });
+  }
+}

@@ -1,0 +1,35 @@
+// The one file that knows itty-durable, whose stubs are untyped. Any holder of such a stub can set any
+// property, which is why no object that decides anything is built on it.
+import { createDurable } from "itty-durable/itty-durable.js";
+import { proxyDurable } from "itty-durable/proxy-durable.js";
+import * as z from "zod";
+import { count, type Usage, unused, usageSchema } from "../src/core/access/usage.ts";
+import type { Env } from "./env.ts";
+
+const countedSchema = z.object({ usage: usageSchema, isAllowed: z.boolean() });
+
+export type Counted = z.output<typeof countedSchema>;
+
+/** One key's usage. Its own properties are what is stored. */
+export class Meter extends createDurable() {
+  format = 1;
+  usage: Usage = unused;
+
+  constructor(state: DurableObjectState) {
+    // It needs no binding, and itty-durable fails on some.
+    super(state, {});
+  }
+
+  async count(perMinute: number): Promise<Counted> {
+    const counted = count(this.usage, perMinute, Date.now());
+    this.usage = counted.usage;
+    if (counted.isAllowed) await this.persist();
+    return counted;
+  }
+}
+
+export async function countUse(env: Env, keyId: string, perMinute: number): Promise<Counted> {
+  // The prefix keeps an id of 64 hex digits from being taken for an object's own.
+  const meter = proxyDurable(env.METER, { parse: true }).get(`key:${keyId}`);
+  return countedSchema.parse(await meter.count(perMinute));
+}

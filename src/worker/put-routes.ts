@@ -1,0 +1,124 @@
+import { assetOf, type Env, settingsOf } from "../../durable-objects/env.ts";
+import { KB, readBytes } from "../core/access/body.ts";
+import { Problem } from "../core/problem.ts";
+import {
+  checkConditions,
+  contentOf,
+  exactText,
+  LARGEST_CONTENT,
+  replacedEntry,
+  type Written,
+} from "../core/put/content.ts";
+import { judgePath } from "../core/put/path.ts";
+import { BRANCH_PREFIX } from "../core/relay/change.ts";
+import { contentId, type Entry, type Tree } from "../core/relay/tree.ts";
+import type { WriteSubject } from "../core/review/subject.ts";
+import { required } from "../core/settings/settings.ts";
+import { SECOND, spoken } from "../core/time.ts";
+import { visibleLine } from "../core/visible.ts";
+import { Gitea } from "../services/gitea/client.ts";
+import type { WorkerHandlers } from "./handlers.ts";
+
+/** How long a write waits for its turn in the brain's queue before it is answered as queued. */
+const PATIENCE = 45 * SECOND;
+
+/** The default branch as it is this instant. A cache would turn a lost update into a late conflict. */
+async function currentTree(gitea: Gitea): Promise<{ branch: string; head: string; tree: Tree }> {
+  const [{ defaultBranch: branch }, heads] = await Promise.all([gitea.about(), gitea.heads()]);
+  const head = heads.get(BRANCH_PREFIX + branch);
+  if (!head) throw new Problem(409, `${gitea.repo} has no commit on ${branch}. Push the brain first.`);
+  const tree: Tree = new Map();
+  for (let page = 1; ; page++) {
+    const { entries, isLast } = await gitea.treePage(head, page);
+    for (const [path, entry] of entries) tree.set(path, entry);
+    if (isLast) return { branch, head, tree };
+  }
+}
+
+/** The text that a rejection would restore. */
+async function restorable(gitea: Gitea, { id, size }: Entry): Promise<Record<string, string>> {
+  const text = size <= LARGEST_CONTENT ? exactText(await gitea.blob(id)) : undefined;
+  if (text === undefined)
+    throw new Problem(
+      409,
+      "The file there is not UTF-8 text of 1 MB at most, so a write could not be undone. Change it with git.",
+    );
+  return { [id]: text };
+}
+
+async function write(
+  env: Env,
+  subject: WriteSubject,
+  contents: Record<string, string>,
+): Promise<Omit<Written, "ok" | "path">> {
+  const asset = assetOf(env, `write:${subject.path}`);
+  const { outcome, settled } = await asset.write(subject, contents, PATIENCE);
+  if (outcome.type === "busy")
+    throw new Problem(409, "Another write to this path is under way. Read the file again, then write.");
+  if (outcome.type === "refused") throw new Problem(403, outcome.why);
+  if (outcome.type === "rejected") {
+    throw new Problem(
+      403,
+      `The owner has rejected this content, and is not asked again for ${spoken(outcome.until - Date.now())}.`,
+    );
+  }
+  if (settled?.state === "conflict")
+    throw new Problem(
+      409,
+      "Someone changed the file in the meantime, so nothing was written. Read it again.",
+    );
+  if (settled?.state === "refused") throw new Problem(502, `Nothing was written. ${settled.reason}`);
+
+  const { id, state, graceEndsAt } = await asset.view();
+  const shared = { asset: { id, state, graceEndsAt } };
+  if ("request" in outcome) return { state: "held", request: outcome.request, ...shared };
+  return settled ? { state: "committed", commit: settled.commit, ...shared } : { state: "queued", ...shared };
+}
+
+export const putHandlers: WorkerHandlers<"PUT /brain/:path{.+}"> = {
+  "PUT /brain/:path{.+}": async ({ req, env, get, json }) => {
+    const [path = "", settings] = [req.param("path"), settingsOf(env)];
+    const judged = judgePath(path);
+    if ("why" in judged)
+      throw new Problem(
+        403,
+        `${visibleLine(path)} cannot be written here: it ${judged.why}. A person can commit it with git.`,
+      );
+    if (judged.tier === "privileged" && settings.BRAIN_PHASE !== 2) {
+      throw new Problem(
+        403,
+        `${path} is in the kernel, or is no document, so writing it is privileged. That needs BRAIN_PHASE=2.`,
+      );
+    }
+    // JSON may spell one byte with six.
+    const content = contentOf(
+      path,
+      req.header("content-type"),
+      await readBytes(req.raw, 6 * LARGEST_CONTENT + KB),
+    );
+
+    const gitea = Gitea.of(settings, required(settings, "BRAIN_REPO"));
+    const { branch, head, tree } = await currentTree(gitea);
+    const replaced = replacedEntry(tree, path);
+    checkConditions(
+      { ifMatch: req.header("if-match"), ifNoneMatch: req.header("if-none-match") },
+      replaced?.id,
+    );
+    const after = contentId(content, head);
+    const etag = `"${after}"`;
+    if (after === replaced?.id)
+      return json({ ok: true, path, state: "unchanged" } satisfies Written, 200, { etag });
+
+    const subject: WriteSubject = {
+      kind: "write",
+      path,
+      branch,
+      before: replaced?.id ?? null,
+      after,
+      key: get("key").id,
+    };
+    const contents = { ...(replaced && (await restorable(gitea, replaced))), [after]: content };
+    const written: Written = { ok: true, path, ...(await write(env, subject, contents)) };
+    return written.state === "committed" ? json(written, 200, { etag }) : json(written, 202);
+  },
+};
