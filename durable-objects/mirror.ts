@@ -1,4 +1,146 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Env } from "./env.ts";
+import { answerOf, type BootAnswer, readBoot } from "../src/core/boot/boot.ts";
+import type { Question } from "../src/core/boot/question.ts";
+import { type Agent, readAgents } from "../src/core/brain/agents.ts";
+import type { BrainReader } from "../src/core/brain/reader.ts";
+import { readTeams, type Team } from "../src/core/brain/teams.ts";
+import { readClaims, type Workflow, workflowOf } from "../src/core/claims/workflows.ts";
+import type { Graph, GraphQuery, Index, Indexing } from "../src/core/graph/graph.ts";
+import { readLoads } from "../src/core/graph/loads.ts";
+import { messageOf, Problem, type ProblemStatus } from "../src/core/problem.ts";
+import { shortId } from "../src/core/relay/tree.ts";
+import { required } from "../src/core/settings/settings.ts";
+import { SECOND } from "../src/core/time.ts";
+import { Gitea } from "../src/services/gitea/client.ts";
+import { log } from "../src/services/log.ts";
+import { type Env, settingsOf } from "./env.ts";
+import { Copy, readWhole } from "./mirror/copy.ts";
+import { type Head, HeadWatch } from "./mirror/head.ts";
+import { Indexer } from "./mirror/indexer.ts";
+import { tables } from "./mirror/tables.ts";
+import { Budget, OutOfBudget } from "./repository/budget.ts";
+import { Reader } from "./repository/reader.ts";
+import { migrate } from "./schema.ts";
 
-export class Mirror extends DurableObject<Env> {}
+/** After an ordinary push the index is ready within this, so that the caller sees no 202. */
+const INDEX_WAIT = 1.5 * SECOND;
+
+/** An error loses its class on the way out of an object. `unfinished` asks for another call, which has a new budget. */
+export type Reply<Value> =
+  | { type: "answer"; value: Value; head: Head }
+  | { type: "unfinished" }
+  | { type: "problem"; status: ProblemStatus; detail: string };
+
+type Visit = { head: Head; read: <Value>(read: (reader: BrainReader) => Promise<Value>) => Promise<Value> };
+
+function staleWarnings({ commit, trouble }: Head): string[] {
+  return trouble
+    ? [`This is the brain as last seen${commit ? `, at ${shortId(commit)}` : ""}. ${trouble}`]
+    : [];
+}
+
+/** The committed brain of BRAIN_REPO, and its graph. It is apart from the Repository, so that indexing holds up no commit. */
+export class Mirror extends DurableObject<Env> {
+  readonly #heads = new HeadWatch(this.ctx.storage.kv);
+  readonly #copy = new Copy(this.ctx.storage.sql);
+  readonly #indexer = new Indexer(this.ctx.storage);
+  /** Why the last alarm failed. The next caller is told, and starts another. */
+  #failure: Problem | undefined;
+  #isIndexing = false;
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    migrate(ctx.storage, tables);
+  }
+
+  /** Says that the Worker has made a commit, so that the next answer shows it. */
+  expire(): void {
+    this.#heads.expire();
+  }
+
+  boot(question: Question): Promise<Reply<BootAnswer>> {
+    return this.#reply(async ({ head, read }) => {
+      const boot = await read((reader) => readBoot(reader, question, { now: Date.now(), hasMemory: false }));
+      return answerOf({ ...boot, warnings: [...staleWarnings(head), ...boot.warnings] }, question.budget);
+    });
+  }
+
+  agents(): Promise<Reply<Agent[]>> {
+    return this.#reply(({ read }) => read(readAgents));
+  }
+
+  teams(): Promise<Reply<Team[]>> {
+    return this.#reply(({ read }) => read(readTeams));
+  }
+
+  /** Newest first. */
+  workflows(): Promise<Reply<Workflow[]>> {
+    return this.#reply(async ({ read }) =>
+      (await read(readClaims))
+        .sort((a, b) => (b.openedAt ?? 0) - (a.openedAt ?? 0))
+        .map((claim) => workflowOf(claim, "relay", Date.now())),
+    );
+  }
+
+  graph(query: GraphQuery): Promise<Reply<Graph | Indexing>> {
+    return this.#reply(async ({ head, read }) => {
+      const index = await this.#awaitIndex(head.commit);
+      if (!index) return this.#indexer.progress;
+      const loads = await read((reader) => readLoads(reader, query, Date.now()));
+      return { ...index, ...loads, warnings: [...staleWarnings(head), ...loads.warnings, ...index.warnings] };
+    });
+  }
+
+  override async alarm(): Promise<void> {
+    const head = this.#heads.known;
+    if (!head || (await this.#indexer.indexOf(head.commit))) return;
+    this.#isIndexing = true;
+    try {
+      const reader = new Reader(this.ctx.storage.sql, this.#gitea());
+      await this.#indexer.build(head.commit, await this.#copy.open(reader, head.commit));
+      this.#failure = undefined;
+    } catch (error) {
+      if (error instanceof OutOfBudget) return await this.ctx.storage.setAlarm(Date.now());
+      log("index.failed", { cause: messageOf(error) });
+      this.#failure =
+        error instanceof Problem
+          ? error
+          : new Problem(500, "The graph could not be built. The Worker's log has the cause.");
+    } finally {
+      this.#isIndexing = false;
+    }
+  }
+
+  async #awaitIndex(commit: string | null): Promise<Index | undefined> {
+    for (const deadline = Date.now() + INDEX_WAIT; ; await scheduler.wait(25)) {
+      const index = await this.#indexer.indexOf(commit);
+      const failure = this.#failure;
+      this.#failure = undefined;
+      if (index) return index;
+      if (failure) throw failure;
+      if (!this.#isIndexing && (await this.ctx.storage.getAlarm()) === null)
+        await this.ctx.storage.setAlarm(Date.now());
+      if (Date.now() >= deadline) return undefined;
+    }
+  }
+
+  /** A client with the budget of one invocation. */
+  #gitea(): Gitea {
+    const settings = settingsOf(this.env);
+    return Gitea.of(settings, required(settings, "BRAIN_REPO"), new Budget().spend);
+  }
+
+  async #reply<Value>(answer: (visit: Visit) => Promise<Value>): Promise<Reply<Value>> {
+    try {
+      const gitea = this.#gitea();
+      const head = await this.#heads.current(gitea);
+      const reader = new Reader(this.ctx.storage.sql, gitea);
+      const read: Visit["read"] = async (work) => readWhole(await this.#copy.open(reader, head.commit), work);
+      return { type: "answer", value: await answer({ head, read }), head };
+    } catch (error) {
+      if (error instanceof OutOfBudget) return { type: "unfinished" };
+      if (error instanceof Problem) return { type: "problem", status: error.status, detail: error.message };
+      throw error;
+    }
+  }
+}

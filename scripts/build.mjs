@@ -19,6 +19,15 @@ const common = {
   logLevel: "warning",
 };
 
+// The Worker serves the graph page's script itself, so that the page asks nothing of another site.
+const { outputFiles } = await build({
+  ...common,
+  entryPoints: ["src/browser/main.ts"],
+  target: "es2022",
+  minify: true,
+  write: false,
+});
+
 const bundles = await Promise.all([
   build({
     ...common,
@@ -41,6 +50,7 @@ const bundles = await Promise.all([
     external: ["cloudflare:workers"],
     alias: { "node:path": "pathe" },
     loader: { ".css": "text" },
+    define: { ...common.define, BUILD_GRAPH_SCRIPT: JSON.stringify(outputFiles[0]?.text) },
   }),
 ]);
 chmodSync(join(root, "dist", "brain.js"), 0o755);

@@ -27,7 +27,8 @@ const tasks = {
   bench: () => buildThen("scripts/bench/main.ts"),
   lint: () => run(process.execPath, [`${bin}/biome`, "check", "--error-on-warnings", ...args]),
   typecheck: () => {
-    for (const project of [".", "src/worker"]) run(process.execPath, [`${bin}/tsc`, "-p", project]);
+    for (const project of [".", "src/worker", "src/browser"])
+      run(process.execPath, [`${bin}/tsc`, "-p", project]);
   },
   deploy: () => run(recentNode(), [`${bin}/wrangler`, "deploy", ...args]),
 };

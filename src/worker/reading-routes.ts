@@ -1,4 +1,10 @@
-import type { WorkerHandlers } from "./handlers.ts";
+import { afarHandlers } from "./reading/afar.ts";
 import { infraHandlers } from "./reading/infra.ts";
+import { visualizeHandlers } from "./reading/visualize.ts";
 
-export const readingHandlers: WorkerHandlers<"GET /infra"> = { ...infraHandlers };
+/** The routes that show the committed brain and the infrastructure. */
+export const readingHandlers: typeof afarHandlers & typeof infraHandlers & typeof visualizeHandlers = {
+  ...afarHandlers,
+  ...infraHandlers,
+  ...visualizeHandlers,
+};

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { sha256Hex } from "../digest.ts";
-import { counted, isTrouble, type Service, type State, type Status, worstFirst } from "./report.ts";
+import { counted } from "../words.ts";
+import { isTrouble, type Service, type State, type Status, worstFirst } from "./report.ts";
 
 // Parsing drops every other field: a stack's `Env`, a container's command and labels, an Edge key.
 export const environmentSchema = z.object({

@@ -34,10 +34,6 @@ export function isTrouble({ status }: { status: Status }): boolean {
   return status === "down" || status === "degraded";
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function worstFirst(a: Service, b: Service): number {
   return statuses.indexOf(a.status) - statuses.indexOf(b.status) || a.name.localeCompare(b.name, "en");
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { executionSchema, servicesOfWorkflows, type Workflow, workflowSchema } from "../../core/infra/n8n.ts";
-import { counted, isTrouble, type Service, type State } from "../../core/infra/report.ts";
+import { isTrouble, type Service, type State } from "../../core/infra/report.ts";
+import { counted } from "../../core/words.ts";
 import { type Api, type Probe, stateOfFault } from "./probe.ts";
 
 /** n8n allows 250, but each workflow comes whole, with all its nodes. */

@@ -6,7 +6,8 @@ import {
   servicesOfEnvironment,
   stackSchema,
 } from "../../core/infra/portainer.ts";
-import { counted, isTrouble, type Service, type State } from "../../core/infra/report.ts";
+import { isTrouble, type Service, type State } from "../../core/infra/report.ts";
+import { counted } from "../../core/words.ts";
 import { listOf } from "../gitea/shapes.ts";
 import { type Api, type Probe, stateOfFault } from "./probe.ts";
 

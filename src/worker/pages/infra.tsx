@@ -1,13 +1,7 @@
 import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import {
-  counted,
-  type Infra,
-  isTrouble,
-  type Service,
-  type Status,
-  statuses,
-} from "../../core/infra/report.ts";
+import { type Infra, isTrouble, type Service, type Status, statuses } from "../../core/infra/report.ts";
+import { counted } from "../../core/words.ts";
 import type { Page } from "./page.tsx";
 import { Badge, Prose, type Tone } from "./parts.tsx";
 

@@ -1,0 +1,96 @@
+import { MB } from "../../src/core/access/body.ts";
+import { readTexts } from "../../src/core/audit/snapshot.ts";
+import { type Committed, committedSource, isWithheld, SYMLINK } from "../../src/core/brain/committed.ts";
+import { BrainReader } from "../../src/core/brain/reader.ts";
+import { decodeText } from "../../src/core/brain/text.ts";
+import type { Tree } from "../../src/core/relay/tree.ts";
+import { OutOfBudget } from "../repository/budget.ts";
+import type { Reader } from "../repository/reader.ts";
+
+const MOST_SYMLINKS = 200;
+const MOST_CHARACTERS_IN_MEMORY = 8 * MB;
+
+/** What the mirror holds of the brain: one commit's tree, and the contents that have been asked for, by their ids. */
+export class Copy {
+  readonly #sql: SqlStorage;
+  #opened: { commit: string | null; tree: Tree; links: Map<string, string> } | undefined;
+  readonly #texts = new Map<string, string>();
+  #characters = 0;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  /** Every way to a file's content passes `isWithheld` here. */
+  async open(reader: Reader, commit: string | null): Promise<Committed> {
+    let opened = this.#opened;
+    if (opened?.commit !== commit) {
+      const { tree, read } = await reader.snapshot(commit);
+      const symlinks = [...tree].filter(([path, { mode }]) => mode === SYMLINK && !isWithheld(path));
+      const targets = await read(symlinks.slice(0, MOST_SYMLINKS).map(([path]) => path));
+      opened = {
+        commit,
+        tree,
+        links: new Map([...targets].map(([path, bytes]) => [path, decodeText(bytes)])),
+      };
+      this.#opened = opened;
+      this.#keepOnly(commit, tree);
+    }
+    const { tree, links } = opened;
+    const idOf = (path: string): string => tree.get(path)?.id ?? "";
+    const texts = async (asked: string[]): Promise<Map<string, string>> => {
+      const found = new Map<string, string>();
+      const missing: string[] = [];
+      for (const path of asked.filter((path) => tree.has(path) && !isWithheld(path))) {
+        const text = this.#texts.get(idOf(path));
+        if (text === undefined) missing.push(path);
+        else found.set(path, text);
+      }
+      for (const [path, text] of missing.length > 0
+        ? await readTexts(await reader.snapshot(commit), missing)
+        : []) {
+        this.#remember(idOf(path), text);
+        found.set(path, text);
+      }
+      return found;
+    };
+    return { tree, links, texts };
+  }
+
+  #remember(id: string, text: string): void {
+    this.#characters += text.length;
+    if (this.#characters > MOST_CHARACTERS_IN_MEMORY) {
+      this.#texts.clear();
+      this.#characters = text.length;
+    }
+    this.#texts.set(id, text);
+  }
+
+  /** A content is kept under its id, and a tree's page under a key that holds its commit. */
+  #keepOnly(commit: string | null, tree: Tree): void {
+    const ids = new Set([...tree.values()].map(({ id }) => id));
+    for (const { key } of this.#sql.exec<{ key: string }>("SELECT key FROM reads").toArray()) {
+      if (!ids.has(key) && !(commit && key.includes(commit)))
+        this.#sql.exec("DELETE FROM reads WHERE key = ?", key);
+    }
+  }
+}
+
+/** Runs the brain's readers over a commit. They take a file that cannot be fetched for a warning; here it fails the answer. */
+export async function readWhole<Value>(
+  committed: Committed,
+  read: (reader: BrainReader) => Promise<Value>,
+): Promise<Value> {
+  const failures: unknown[] = [];
+  const texts: Committed["texts"] = (paths) =>
+    committed.texts(paths).catch((error: unknown) => {
+      failures.push(error);
+      throw error;
+    });
+  const [outcome] = await Promise.allSettled([
+    read(new BrainReader(committedSource({ ...committed, texts }))),
+  ]);
+  if (failures.length > 0) throw failures.find((error) => !(error instanceof OutOfBudget)) ?? failures[0];
+  if (outcome.status === "rejected") throw outcome.reason;
+  return outcome.value;
+}

@@ -1,0 +1,71 @@
+import { messageOf } from "../../src/core/problem.ts";
+import { BRANCH_PREFIX } from "../../src/core/relay/change.ts";
+import { SECOND } from "../../src/core/time.ts";
+import type { Gitea } from "../../src/services/gitea/client.ts";
+import { or } from "../../src/services/gitea/http.ts";
+
+/** A push shows after this long at most, and a busy mirror asks Gitea no more often. */
+const FRESH = 2 * SECOND;
+/** How long a question waits for Gitea when there is an older commit to answer from. */
+const PATIENCE = 4 * SECOND;
+
+/** `commit` is null for an empty repository. `trouble` says why it may no longer be the head. */
+export type Head = { branch: string; commit: string | null; trouble?: string };
+
+/** Follows the default branch. It asks only when it is asked, so an idle mirror sends nothing. */
+export class HeadWatch {
+  readonly #kv: SyncKvStorage;
+  #look: { head: Promise<Head>; freshUntil: number } | undefined;
+
+  constructor(kv: SyncKvStorage) {
+    this.#kv = kv;
+  }
+
+  get known(): Head | undefined {
+    return this.#kv.get<Head>("head");
+  }
+
+  expire(): void {
+    this.#look = undefined;
+  }
+
+  current(gitea: Gitea): Promise<Head> {
+    if (this.#look && Date.now() < this.#look.freshUntil) return this.#look.head;
+    const look = { head: this.#ask(gitea), freshUntil: Number.POSITIVE_INFINITY };
+    this.#look = look;
+    look.head.then(
+      ({ trouble, ...head }) => {
+        look.freshUntil = Date.now() + FRESH;
+        // A look that was overtaken may have seen an older commit.
+        const isNews = head.commit !== this.known?.commit || head.branch !== this.known?.branch;
+        if (this.#look === look && !trouble && isNews) this.#kv.put("head", head);
+      },
+      () => {
+        look.freshUntil = 0;
+      },
+    );
+    return look.head;
+  }
+
+  async #ask(gitea: Gitea): Promise<Head> {
+    const asked = Promise.all([gitea.about(), gitea.heads().catch(or(new Map<string, string>(), 404))]).then(
+      ([{ defaultBranch: branch }, heads]): Head => ({
+        branch,
+        commit: heads.get(BRANCH_PREFIX + branch) ?? null,
+      }),
+    );
+    const { known } = this;
+    if (!known) return asked;
+    const timer = new AbortController();
+    const late = scheduler
+      .wait(PATIENCE, { signal: timer.signal })
+      .then(() => ({ ...known, trouble: "Gitea is slow to answer." }));
+    try {
+      return await Promise.race([asked, late]);
+    } catch (error) {
+      return { ...known, trouble: messageOf(error) };
+    } finally {
+      timer.abort();
+    }
+  }
+}

@@ -1,0 +1,117 @@
+import { MB } from "../../src/core/access/body.ts";
+import { whyUnread } from "../../src/core/audit/snapshot.ts";
+import type { Committed } from "../../src/core/brain/committed.ts";
+import { buildIndex } from "../../src/core/graph/build.ts";
+import { type Facts, factsOf, INDEX_FORMAT } from "../../src/core/graph/facts.ts";
+import type { Index, Indexing } from "../../src/core/graph/graph.ts";
+import { documentsIn, MOST_DOCUMENTS } from "../../src/core/graph/places.ts";
+import type { Tree } from "../../src/core/relay/tree.ts";
+import { counted } from "../../src/core/words.ts";
+import { OutOfBudget } from "../repository/budget.ts";
+
+/** Together these keep an alarm within an object's 128 MB and 30 seconds of CPU. */
+const BATCH = { files: 90, bytes: 3 * MB };
+const MOST_BYTES_AN_ALARM = 12 * MB;
+const MOST_FACTS = 16 * MB;
+const PIECE = MB;
+
+function versionOf(id: string | null | undefined): string {
+  return `${INDEX_FORMAT} ${id}`;
+}
+
+function* batchesOf(paths: string[], tree: Tree): Generator<{ paths: string[]; bytes: number }> {
+  let batch: { paths: string[]; bytes: number } = { paths: [], bytes: 0 };
+  for (const path of paths) {
+    const entry = tree.get(path);
+    batch.paths.push(path);
+    batch.bytes += entry && !whyUnread(path, entry) ? entry.size : 0;
+    if (batch.paths.length < BATCH.files && batch.bytes < BATCH.bytes) continue;
+    yield batch;
+    batch = { paths: [], bytes: 0 };
+  }
+  if (batch.paths.length > 0) yield batch;
+}
+
+/** Builds a commit's graph. Each document's facts are stored as they are read, so the work goes on after any cut. */
+export class Indexer {
+  readonly #storage: DurableObjectStorage;
+  #built: Index | undefined;
+  progress: Indexing = { status: "indexing", indexed: 0, total: 0 };
+
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage;
+  }
+
+  async indexOf(commit: string | null): Promise<Index | undefined> {
+    if (this.#built?.commit === commit) return this.#built;
+    const query = "SELECT bytes FROM pieces WHERE version = ? ORDER BY number";
+    const pieces = this.#storage.sql.exec<{ bytes: ArrayBuffer }>(query, versionOf(commit)).toArray();
+    if (pieces.length === 0) return undefined;
+    this.#built = JSON.parse(await new Blob(pieces.map(({ bytes }) => bytes)).text());
+    return this.#built;
+  }
+
+  /** It throws `OutOfBudget` when another alarm must go on. */
+  async build(commit: string | null, { tree, links, texts }: Committed): Promise<void> {
+    const { sql } = this.#storage;
+    const all = documentsIn(tree);
+    const paths = all.slice(0, MOST_DOCUMENTS);
+    const stored = new Map(sql.exec("SELECT path, version FROM facts").raw<[string, string]>());
+    const missing = paths.filter((path) => stored.get(path) !== versionOf(tree.get(path)?.id));
+    this.progress = { status: "indexing", indexed: paths.length - missing.length, total: paths.length };
+
+    let bytes = 0;
+    for (const batch of batchesOf(missing, tree)) {
+      if (bytes > MOST_BYTES_AN_ALARM) throw new OutOfBudget();
+      bytes += batch.bytes;
+      const read = await texts(batch.paths);
+      for (const path of batch.paths) {
+        const json = JSON.stringify(factsOf(path, read.get(path)));
+        sql.exec("REPLACE INTO facts VALUES (?, ?, ?)", path, versionOf(tree.get(path)?.id), json);
+      }
+      this.progress.indexed += batch.paths.length;
+    }
+
+    const gitignore = (await texts([".gitignore"])).get(".gitignore") ?? "";
+    const { facts, bare } = this.#factsOf(paths);
+    const index = buildIndex(commit, tree, { links, facts, gitignore });
+    if (all.length > paths.length)
+      index.warnings.push(`Only ${paths.length} of the ${all.length} documents are in the graph.`);
+    if (bare > 0)
+      index.warnings.push(`The links of ${counted(bare, "document")} are left out: there are too many.`);
+    for (const path of stored.keys())
+      if (!facts.has(path)) sql.exec("DELETE FROM facts WHERE path = ?", path);
+    this.#save(index);
+  }
+
+  #factsOf(paths: string[]): { facts: Map<string, Facts>; bare: number } {
+    const facts = new Map<string, Facts>();
+    let [size, bare] = [0, 0];
+    for (const path of paths) {
+      const { json } = this.#storage.sql
+        .exec<{ json: string }>("SELECT json FROM facts WHERE path = ?", path)
+        .one();
+      const whole: Facts = JSON.parse(json);
+      size += json.length;
+      if (size > MOST_FACTS) bare++;
+      facts.set(path, size > MOST_FACTS ? { ...whole, references: [], anchors: undefined } : whole);
+    }
+    return { facts, bare };
+  }
+
+  #save(index: Index): void {
+    const { sql } = this.#storage;
+    const bytes = new TextEncoder().encode(JSON.stringify(index));
+    this.#storage.transactionSync(() => {
+      sql.exec("DELETE FROM pieces");
+      for (let start = 0; start < bytes.length; start += PIECE) {
+        sql.exec(
+          "INSERT INTO pieces (version, bytes) VALUES (?, ?)",
+          versionOf(index.commit),
+          bytes.slice(start, start + PIECE),
+        );
+      }
+    });
+    this.#built = index;
+  }
+}

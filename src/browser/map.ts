@@ -1,0 +1,165 @@
+import { MultiGraph } from "graphology";
+import Sigma from "sigma";
+import type { Explorer } from "../core/graph/explore.ts";
+import type { GraphDocument } from "../core/graph/graph.ts";
+import type { Circle } from "../core/graph/layout.ts";
+import { element } from "./dom.ts";
+import { drawLabels } from "./labels.ts";
+import { drawFolders, drawMarks } from "./marks.ts";
+import { readPalette } from "./palette.ts";
+import { DOT, type Focus, type Frame, penOf } from "./scene.ts";
+
+type Node = { x: number; y: number; document: GraphDocument };
+type Edge = { from: GraphDocument; to: GraphDocument };
+type Bounds = { x: [number, number]; y: [number, number] };
+
+/** A map is at least this wide, or a brain of three files would be three huge dots. */
+const LEAST_REACH = 110;
+/** With more links than this, they are left out while the map moves. */
+const MANY_LINKS = 1500;
+
+function boundsOf(circles: Circle[], leastReach: number): Bounds {
+  const along = (axis: "x" | "y"): [number, number] => {
+    const low = circles.reduce(
+      (low, circle) => Math.min(low, circle[axis] - circle.r),
+      Number.POSITIVE_INFINITY,
+    );
+    const high = circles.reduce(
+      (high, circle) => Math.max(high, circle[axis] + circle.r),
+      Number.NEGATIVE_INFINITY,
+    );
+    const reach = Math.max((high - low) / 2, leastReach);
+    return [(low + high) / 2 - reach, (low + high) / 2 + reach];
+  };
+  return { x: along("x"), y: along("y") };
+}
+
+function networkOf({ graph, documents }: Explorer): MultiGraph<Node, Edge> {
+  const network = new MultiGraph<Node, Edge>();
+  for (const document of graph.documents)
+    network.addNode(document.path, { x: document.x, y: document.y, document });
+  for (const link of graph.links) {
+    const [from, to] = [documents.get(link.from), documents.get(link.to)];
+    if (from && to && from !== to && !link.dead && !network.hasEdge(to.path, from.path))
+      network.addEdge(from.path, to.path, { from, to });
+  }
+  return network;
+}
+
+/** The graph on WebGL, between a canvas of folders and one of marks and labels. It throws where there is no WebGL. */
+export class BrainMap {
+  readonly #explorer: Explorer;
+  readonly #sigma: Sigma<Node, Edge>;
+  readonly #canvases = {
+    under: element("canvas", { class: "under" }),
+    over: element("canvas", { class: "over" }),
+  };
+  readonly #byRank: GraphDocument[];
+  readonly #duration = matchMedia("(prefers-reduced-motion: reduce)").matches ? 1 : 400;
+  #palette = readPalette();
+  #focus: Focus = {};
+
+  constructor(container: HTMLElement, explorer: Explorer, onPick: (path: string | undefined) => void) {
+    const { documents, folders } = explorer.graph;
+    const network = networkOf(explorer);
+    const bounds = boundsOf([...documents, ...folders], LEAST_REACH);
+    const faintness = Math.min(0.45, Math.max(0.035, 3.2 / Math.sqrt(network.size)));
+    const isLit = (document: GraphDocument): boolean => this.#focus.lit?.has(document) ?? true;
+    this.#explorer = explorer;
+    this.#byRank = documents.toSorted((a, b) => b.r - a.r);
+    this.#sigma = new Sigma(network, container, {
+      styles: {
+        nodes: {
+          x: { attribute: "x" },
+          y: { attribute: "y" },
+          size: ({ document }: Node) => document.r * DOT,
+          color: ({ document }: Node) => this.#palette[isLit(document) ? document.zone : "faded"],
+          cursor: "pointer",
+        },
+        edges: {
+          size: 0.01,
+          color: ({ from }: Edge) => this.#palette[from.zone],
+          opacity: () => (this.#focus.lit && this.#focus.lit.size < 150 ? 0.45 : faintness),
+          visibility: ({ from, to }: Edge) =>
+            !this.#focus.selected && isLit(from) && isLit(to) ? "visible" : "hidden",
+        },
+      },
+      settings: {
+        renderLabels: false,
+        itemSizesReference: "positions",
+        zoomToSizeRatioFunction: (ratio) => ratio,
+        minEdgeThickness: 1.6,
+        nodePickingPadding: 4,
+        hideEdgesOnMove: network.size > MANY_LINKS,
+        enableCameraRotation: false,
+        stagePadding: 24,
+        minCameraRatio: Math.min(0.4, 120 / (bounds.x[1] - bounds.x[0])),
+        maxCameraRatio: 1.6,
+        allowInvalidContainer: true,
+      },
+    });
+    container.prepend(this.#canvases.under);
+    container.append(this.#canvases.over);
+    this.#sigma.on("afterRender", () => this.#draw());
+    this.#sigma.on("clickNode", ({ node }) => onPick(node));
+    this.#sigma.on("clickStage", () => onPick(undefined));
+    this.#sigma.on("enterNode", ({ node }) => this.hover(node));
+    this.#sigma.on("leaveNode", () => this.hover(undefined));
+    this.#sigma.setCustomBBox(bounds).refresh();
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.#palette = readPalette();
+      this.#sigma.refresh();
+    });
+  }
+
+  show(focus: Focus): void {
+    this.#focus = focus;
+    this.#sigma.scheduleRefresh();
+  }
+
+  hover(path: string | undefined): void {
+    this.#focus.hovered = path === undefined ? undefined : this.#explorer.documents.get(path);
+    this.#draw();
+  }
+
+  zoom(factor: number): void {
+    const camera = this.#sigma.getCamera();
+    void camera.animate({ ratio: camera.ratio / factor }, { duration: this.#duration / 2 });
+  }
+
+  /** Moves to where some documents all show; with none, to the whole map. */
+  frame(documents: GraphDocument[]): void {
+    const sigma = this.#sigma;
+    const options = { duration: this.#duration, easing: "quadraticInOut" } as const;
+    if (documents.length === 0) return void sigma.getCamera().reset(options);
+    const { x, y } = boundsOf(documents, LEAST_REACH);
+    const { width, height } = sigma.getDimensions();
+    const scale = this.#placer()({ x: 0, y: 0, r: 1 }).r * sigma.getCamera().ratio;
+    const ratio = 1.25 * scale * Math.max((x[1] - x[0]) / width, (y[1] - y[0]) / height);
+    const middle = sigma.graphToFramedGraph({ x: (x[0] + x[1]) / 2, y: (y[0] + y[1]) / 2 });
+    void sigma
+      .getCamera()
+      .animate(ratio < 0.9 ? { ...middle, ratio } : { x: 0.5, y: 0.5, ratio: 1 }, options);
+  }
+
+  /** The camera never turns, so two points fix the whole projection. */
+  #placer(): Frame["place"] {
+    const origin = this.#sigma.graphToViewport({ x: 0, y: 0 });
+    const scale = (this.#sigma.graphToViewport({ x: 1000, y: 0 }).x - origin.x) / 1000;
+    return ({ x, y, r }) => ({ x: origin.x + x * scale, y: origin.y - y * scale, r: r * scale });
+  }
+
+  #draw(): void {
+    const frame: Frame = {
+      ...this.#focus,
+      ...this.#sigma.getDimensions(),
+      explorer: this.#explorer,
+      palette: this.#palette,
+      place: this.#placer(),
+    };
+    drawFolders(penOf(this.#canvases.under, frame), frame);
+    const pen = penOf(this.#canvases.over, frame);
+    drawMarks(pen, frame);
+    drawLabels(pen, frame, this.#byRank);
+  }
+}

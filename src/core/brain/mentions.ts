@@ -1,0 +1,66 @@
+import { dirname, join } from "pathe";
+import { parseManifest } from "../boot/manifest.ts";
+import { matcherOf } from "../relay/routing.ts";
+import { proseLines } from "./markdown.ts";
+import { type Pointer, parsePointer } from "./pointer.ts";
+
+/** A place where one file names another. */
+export type Mention = { path: string; line: number; target: string };
+
+const link = /\]\((?:<([^<>]{1,300})>|([^()\s]{1,300}))(?: +"[^"]{0,300}")?\)/g;
+const barePointer = /(?<![^\s`"'])[\p{L}\p{N}_./-]{1,300}\.md#[\p{L}\p{N}_-]+/gu;
+
+export function isManifestPath(path: string): boolean {
+  return /^contexts\/[^/]+\.ya?ml$/i.test(path);
+}
+
+/** The targets of a line's Markdown links. */
+export function linksIn(line: string): string[] {
+  return [...line.replace(/`[^`]*`/g, "").matchAll(link)].map((match) => match[1] ?? match[2] ?? "");
+}
+
+/** A line's `file.md#section`s. */
+export function barePointersIn(line: string): string[] {
+  return line.includes(".md#") ? (line.match(barePointer) ?? []) : [];
+}
+
+/** A manifest's entries; a document's links, and its `file.md#section`s. */
+export function mentionsIn(path: string, text: string): Mention[] {
+  if (isManifestPath(path)) {
+    const { identity, position, project, fallback } = parseManifest(text);
+    const lines = text.split("\n");
+    const lineOf = (target: string): number => lines.findIndex((line) => line.includes(target)) + 1 || 1;
+    return [...identity, ...position, ...project, ...fallback].map((target) => ({
+      path,
+      line: lineOf(target),
+      target,
+    }));
+  }
+  if (!/\.md$/i.test(path)) return [];
+  return proseLines(text).flatMap((line, index) =>
+    [...new Set([...linksIn(line), ...barePointersIn(line)])].map((target) => ({
+      path,
+      line: index + 1,
+      target,
+    })),
+  );
+}
+
+/** What a mention may mean: a path from its own folder, then from the root. Nothing for an address elsewhere or a placeholder. */
+export function pointersOf({ path, target }: Omit<Mention, "line">): Pointer[] {
+  if (/^(?:[a-z][\w+.-]*:|\/\/|~)|[<{*$?]/i.test(target)) return [];
+  const near = target.startsWith("#") ? path + target : join(dirname(path), target);
+  return [near, target.replace(/^\//, "")].flatMap((text) => parsePointer(text) ?? []);
+}
+
+/** What git ignores may well be on disk: a brain keeps whole folders in other repositories. */
+export function ignoredBy(gitignore: string): (path: string) => boolean {
+  const globs = gitignore
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => /^[^#!].{0,200}$/.test(line))
+    .map((line) => line.replace(/\/$/, ""))
+    .map((pattern) => (pattern.includes("/") ? pattern : `**/${pattern}`))
+    .flatMap((glob) => [glob, `${glob}/**`]);
+  return globs.length > 0 ? matcherOf(globs) : () => false;
+}

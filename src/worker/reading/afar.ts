@@ -1,0 +1,85 @@
+import type { Context } from "hono";
+import type { Env } from "../../../durable-objects/env.ts";
+import type { Reply } from "../../../durable-objects/mirror.ts";
+import { KB, readJson } from "../../core/access/body.ts";
+import { fieldsOfQuery, questionSchema } from "../../core/boot/question.ts";
+import type { Team } from "../../core/brain/teams.ts";
+import { slugOf } from "../../core/brain/text.ts";
+import { claimId, claimPath, renderClaim } from "../../core/claims/claim.ts";
+import { newWorkflowSchema } from "../../core/claims/workflows.ts";
+import { parse } from "../../core/parse.ts";
+import { Problem } from "../../core/problem.ts";
+import type { CommitJob, CommitState } from "../../core/relay/commit.ts";
+import { SECOND } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
+import type { WorkerEnv, WorkerHandlers } from "../handlers.ts";
+import { askMirror, brainRepoOf, mirrorOf } from "./mirror.ts";
+
+const COMMIT_WAIT = 20 * SECOND;
+
+async function answer(ask: () => Promise<Reply<object>>): Promise<Response> {
+  const { value, headers } = await askMirror(ask);
+  return Response.json(value, { headers });
+}
+
+/** Submitting a job again asks how it stands. */
+async function commitSoon(env: Env, job: CommitJob): Promise<CommitState> {
+  const repository = env.REPOSITORY.getByName(brainRepoOf(env));
+  const deadline = Date.now() + COMMIT_WAIT;
+  for (let pause = 100; ; pause *= 1.2) {
+    const state: CommitState = await repository.submit(job);
+    if (state.state !== "queued" || Date.now() > deadline) return state;
+    await scheduler.wait(pause);
+  }
+}
+
+async function createWorkflow({ req, env, get, json }: Context<WorkerEnv>): Promise<Response> {
+  const { title, teamId } = parse(newWorkflowSchema, await readJson(req.raw, 64 * KB), "The workflow");
+  const { value: teams, head } = await askMirror<Team[]>(() => mirrorOf(env).teams());
+  const warnings =
+    !teamId || teams.some(({ id }) => id === teamId) ? [] : [`teams/ has no team ${visibleLine(teamId)}.`];
+
+  const openedAt = Date.now();
+  const id = claimId(openedAt, `${slugOf(title) || "workflow"}-${crypto.randomUUID().slice(0, 8)}`);
+  const extra = { title, team: teamId || undefined };
+  // Its scope is its own, so that it stands in the way of no other claim.
+  const content = renderClaim({
+    id,
+    type: "workflow",
+    scope: id,
+    agent: `key ${get("key").id}`,
+    openedAt,
+    extra,
+  });
+  const path = claimPath(id);
+  const state = await commitSoon(env, {
+    key: `workflow ${id}`,
+    branch: head.branch,
+    message: `Open claim ${id}`,
+    writes: [{ path, content, replaces: null }],
+    isOwn: false,
+  });
+
+  if (state.state === "refused") throw new Problem(502, `The claim was not committed. ${state.reason}`);
+  if (state.state === "conflict") throw new Problem(409, `${path} exists already. Send the request again.`);
+  if (state.state === "queued") {
+    const queued = "The claim is queued, and is committed once Gitea takes it. Do not send it again.";
+    return json({ ok: true, claimId: id, commit: null, warnings: [...warnings, queued] }, 202);
+  }
+  await mirrorOf(env).expire();
+  return json({ ok: true, claimId: id, commit: state.commit, warnings });
+}
+
+/** The shim's local routes, over the committed brain. */
+export const afarHandlers: WorkerHandlers<
+  "GET /boot" | "GET /agents" | "GET /teams" | "GET /workflows" | "POST /workflows/create"
+> = {
+  "GET /boot": ({ req, env }) => {
+    const question = parse(questionSchema, fieldsOfQuery(new URL(req.url).searchParams), "The query");
+    return answer(() => mirrorOf(env).boot(question));
+  },
+  "GET /agents": ({ env }) => answer(() => mirrorOf(env).agents()),
+  "GET /teams": ({ env }) => answer(() => mirrorOf(env).teams()),
+  "GET /workflows": ({ env }) => answer(() => mirrorOf(env).workflows()),
+  "POST /workflows/create": createWorkflow,
+};
