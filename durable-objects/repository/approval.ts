@@ -1,10 +1,64 @@
 import type { Run } from "../../src/core/relay/run.ts";
+import type { Subject } from "../../src/core/review/subject.ts";
+import { maskSecrets } from "../../src/core/secrets/mask.ts";
+import { HOUR } from "../../src/core/time.ts";
+import { visibleLine } from "../../src/core/visible.ts";
+import { assetOf } from "../env.ts";
 import type { Context } from "./context.ts";
-import type { Step } from "./step.ts";
+import { deployTargetOf } from "./deploy.ts";
+import type { Step, Turn } from "./step.ts";
 
-/** No approval can be asked for, so nothing is deployed. */
-export const approve: Step<"approval"> = async () => ({
-  next: { step: "done", verdict: { result: "skipped", summary: "Nobody approved it." } },
-});
+const endings: Record<string, string> = {
+  rejected: "The deployment was rejected.",
+  expired: "Nobody approved the deployment in time.",
+  superseded: "A newer push voided the request.",
+  approved: "The approval was revoked, or was not used in time.",
+};
 
-export async function notifyParked(_context: Context, _run: Run, _reason: string): Promise<void> {}
+/** It ends with no claim and no report: nothing was done. */
+function skip(summary = "The request is gone."): Turn {
+  return { next: { step: "done", verdict: { result: "skipped", summary } } };
+}
+
+/** The rest of a target's address is a secret, so the person is shown its host. */
+async function subjectOf({ reader }: Context, { change }: Run, target: string): Promise<Subject> {
+  const { repo, base, head } = change;
+  const [latest] = (await reader.commits(head, base ? { not: base } : {})).items;
+  const summary = latest
+    ? `${latest.message.split("\n")[0]} (${latest.author})`
+    : "The branch was moved back.";
+  return {
+    kind: "deploy",
+    repo,
+    commit: head,
+    target: new URL(target).host,
+    summary: visibleLine(maskSecrets(summary), 200),
+  };
+}
+
+/** Asks for a person's approval of one commit, and waits for it. */
+export const approve: Step<"approval"> = async (context, run, { request }) => {
+  const { env, repo, storage, runs, budget } = context;
+  const asset = assetOf(env, `deploy:${repo}`);
+  const target = deployTargetOf(context);
+  const [branch] = storage.sql.exec<{ head: string }>("SELECT head FROM refs WHERE ref = ?", run.change.ref);
+  // A later run's request supersedes this one's; to withdraw now might hit the later one.
+  if (runs.hasLaterDeploy(run)) return skip(endings.superseded);
+  budget.spend();
+  if (!target || branch?.head !== run.change.head) {
+    await asset.withdraw();
+    return skip(target ? endings.superseded : "The settings no longer allow a deployment.");
+  }
+
+  if (request) {
+    const status = await asset.status(request);
+    if (status?.state === "pending") return { waitUntil: Date.now() + HOUR };
+    // Only this run spends its grant, so it did so just before a crash.
+    if (status?.grant === "spent") return { next: { step: "claim" } };
+    if (status?.grant !== "open") return skip(status && endings[status.state]);
+  }
+  const outcome = await asset.ask(await subjectOf(context, run, target));
+  if (outcome.type === "granted") return { next: { step: "claim" } };
+  if (outcome.type === "pending") return { next: { step: "approval", request: outcome.request } };
+  return skip(outcome.type === "refused" ? outcome.why : endings.rejected);
+};

@@ -110,6 +110,7 @@ async function plan(context: Context, row: Row): Promise<void> {
           attempt: 1,
           progress,
           strikes: 0,
+          crashes: 0,
           isParked: false,
         },
         now,

@@ -17,8 +17,6 @@ import type { Context } from "./context.ts";
 import type { Step } from "./step.ts";
 import { syncStateOf } from "./sync.ts";
 
-const MOST_TRIES = 5;
-
 const states: Partial<Record<Result, Status["state"]>> = {
   passed: "success",
   deployed: "success",
@@ -65,7 +63,6 @@ async function updateComment({ storage, gitea, runs }: Context, pull: number, re
 /** The commit status and the comment. The report is committed by now, so a refusal here does not fail the run. */
 export const publish: Step<"publish"> = async (context, run, { verdict }) => {
   const next = { step: "done", verdict } as const;
-  if (run.strikes >= MOST_TRIES) return { next, trouble: run.trouble };
   const { ref, head } = run.change;
   const pull = pullOf(ref);
   try {

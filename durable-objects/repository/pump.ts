@@ -3,9 +3,9 @@ import { type Budget, OutOfBudget } from "./budget.ts";
 
 /**
  * How many tasks of each lane run at once. Commits and the reading of heads share a lane, so that
- * neither sees the other half done. Two runs that published together would each add a comment.
+ * neither sees the other half done. Runs tell people one at a time, or two would each add a comment.
  */
-const widths = { branches: 1, reviews: 3, publishing: 1, others: 3 };
+const widths = { branches: 1, reviews: 3, telling: 1, others: 3 };
 
 /** An alarm may last 15 minutes, and one task, a model's answer, 5. */
 const LAST_START = 5 * MINUTE;

@@ -2,14 +2,13 @@ import { agentOf, promptPathOf } from "../../src/core/audit/agents.ts";
 import { audit } from "../../src/core/audit/audit.ts";
 import { readText } from "../../src/core/audit/snapshot.ts";
 import { promptFor } from "../../src/core/relay/prompt.ts";
-import type { ModelReview, Run } from "../../src/core/relay/run.ts";
+import type { Progress, Run } from "../../src/core/relay/run.ts";
 import { backOff, MINUTE } from "../../src/core/time.ts";
 import { askModel } from "../../src/services/model.ts";
 import type { Context } from "./context.ts";
 import { subjectOf } from "./scene.ts";
 import { type Step, type Turn, toReport } from "./step.ts";
 
-const MOST_MODEL_TRIES = 5;
 const LONGEST_MODEL_PAUSE = 10 * MINUTE;
 
 /** The agent's own file, from the default branch as it was: a change cannot write its reviewer's prompt. */
@@ -32,27 +31,39 @@ export const check: Step<"check"> = async (context, run, progress) => {
     : toReport(progress, { kind: "review", review, model: { state: "none" } });
 };
 
-/** Whatever the model does, the built-in findings are reported. */
+/** Whatever becomes of the model's review, the built-in findings are reported. */
+export function withoutModel(
+  { settings }: Context,
+  progress: Progress & { step: "model" },
+  reason: string,
+): Turn {
+  const model = settings.BRAIN_MODEL;
+  return toReport(progress, {
+    kind: "review",
+    review: progress.review,
+    model: model ? { state: "failed", model, reason } : { state: "none" },
+  });
+}
+
 export const consultModel: Step<"model"> = async (context, run, progress) => {
   const { settings, budget } = context;
   const { review } = progress;
   const model = settings.BRAIN_MODEL;
-  const finish = (result: ModelReview): Turn => toReport(progress, { kind: "review", review, model: result });
-  if (!model) return finish({ state: "none" });
-  if (run.strikes >= MOST_MODEL_TRIES)
-    return finish({ state: "failed", model, reason: run.trouble ?? "It kept being cut short." });
+  if (!model) return withoutModel(context, progress, "");
 
   const { taken } = await subjectOf(context, run);
   const agentFile = await agentFileOf(context, run);
   const prompt = promptFor({ run, review, files: taken, agentFile, most: settings.BRAIN_MODEL_INPUT_CHARS });
   budget.spend();
   const answer = await askModel(settings, model, prompt);
-  if ("text" in answer) return finish({ state: "answered", model, ...answer, shortened: prompt.shortened });
-
-  const tries = run.strikes + 1;
-  const pause = answer.retryAfter ?? backOff(tries, MINUTE);
-  const mayRetry = answer.isPassing && tries < MOST_MODEL_TRIES && pause <= LONGEST_MODEL_PAUSE;
-  return mayRetry
-    ? { retryAt: Date.now() + pause, trouble: answer.reason }
-    : finish({ state: "failed", model, reason: answer.reason });
+  if ("text" in answer) {
+    return toReport(progress, {
+      kind: "review",
+      review,
+      model: { state: "answered", model, ...answer, shortened: prompt.shortened },
+    });
+  }
+  const retryAfter = answer.retryAfter ?? backOff(run.strikes + 1, MINUTE);
+  const mayRetry = answer.isPassing && retryAfter <= LONGEST_MODEL_PAUSE;
+  return mayRetry ? { retryAfter, trouble: answer.reason } : withoutModel(context, progress, answer.reason);
 };

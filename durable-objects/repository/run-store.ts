@@ -70,6 +70,12 @@ export class RunStore {
     return runs.filter(({ createdAt }) => createdAt === runs[0]?.createdAt).reverse();
   }
 
+  hasLaterDeploy({ id }: Run): boolean {
+    const later =
+      "WHERE rowid > (SELECT rowid FROM runs WHERE id = ?) AND run ->> '$.route.agent' = 'deploy' LIMIT 1";
+    return this.#select(later, id).length > 0;
+  }
+
   forgetOld(): void {
     this.#sql.exec(
       "DELETE FROM runs WHERE step = 'done' AND rowid <= (SELECT max(rowid) FROM runs) - ?",

@@ -1,78 +1,37 @@
 import { messageOf } from "../../src/core/problem.ts";
-import type { CommitJob } from "../../src/core/relay/commit.ts";
-import type { Progress, Run } from "../../src/core/relay/run.ts";
-import { claimJob, openClaimOf, reportJob } from "../../src/core/relay/run-commits.ts";
-import { contentId } from "../../src/core/relay/tree.ts";
+import type { Run } from "../../src/core/relay/run.ts";
 import { maskSecrets } from "../../src/core/secrets/mask.ts";
 import { backOff, SECOND } from "../../src/core/time.ts";
 import { GiteaProblem } from "../../src/services/gitea/http.ts";
 import { log } from "../../src/services/log.ts";
-import { approve, notifyParked } from "./approval.ts";
+import { inboxOf } from "../env.ts";
 import { OutOfBudget } from "./budget.ts";
 import type { Context } from "./context.ts";
-import { deploy } from "./deploy.ts";
-import { publish, verdictFor } from "./publish.ts";
 import type { Lane, Task } from "./pump.ts";
-import { check, consultModel } from "./review.ts";
-import { type Turn, toReport } from "./step.ts";
+import type { Turn } from "./step.ts";
+import { giveUp, takeStep } from "./steps.ts";
 
-/** How often a step may fail, or bring the object down, before its run is given up. */
+/** How often a step may fail, and how often the object may die under it, before it is given up. */
 const MOST_STRIKES = 5;
+const MOST_CRASHES = 10;
+const LONGEST_PAUSE = 30 * SECOND;
 
-const lanes: Record<string, Lane> = { check: "reviews", model: "reviews", publish: "publishing" };
+const lanes: Record<string, Lane> = {
+  check: "reviews",
+  model: "reviews",
+  publish: "telling",
+  approval: "telling",
+};
 
 export function runTasks(context: Context): Task[] {
-  return context.runs.scheduled().map(({ id, step, dueAt }) => ({
-    lane: lanes[step] ?? "others",
-    id: `run ${id}`,
-    dueAt,
-    work: () => advance(context, id),
-  }));
-}
-
-async function afterCommit(
-  { submit }: Context,
-  job: CommitJob,
-  next: (commit: string) => Progress,
-): Promise<Turn> {
-  const commit = await submit(job);
-  if (commit.state === "queued") return { waitUntil: Date.now() + 10 * SECOND };
-  if (commit.state === "done") return { next: next(commit.commit) };
-  return { park: commit.state === "refused" ? commit.reason : `${commit.path} is not what was expected.` };
-}
-
-function takeStep(context: Context, run: Run): Promise<Turn> | Turn {
-  const { progress } = run;
-  switch (progress.step) {
-    case "approval":
-      return approve(context, run, progress);
-    case "claim":
-      return afterCommit(context, claimJob(run), (commit) => {
-        const claim = contentId(openClaimOf(run), commit);
-        return run.route.agent === "deploy"
-          ? { step: "deploy", claim, isCalled: false }
-          : { step: "check", claim };
-      });
-    case "check":
-      if (run.strikes < MOST_STRIKES) return check(context, run, progress);
-      return toReport(progress, {
-        kind: "failure",
-        reason: run.trouble ?? "The checks kept being cut short.",
-      });
-    case "model":
-      return consultModel(context, run, progress);
-    case "deploy":
-      return deploy(context, run, progress);
-    case "report":
-      return afterCommit(context, reportJob(run, progress), () => ({
-        step: "publish",
-        verdict: verdictFor(context, run, progress.outcome),
-      }));
-    case "publish":
-      return publish(context, run, progress);
-    case "done":
-      return { next: progress };
-  }
+  return context.runs
+    .scheduled()
+    .map(({ id, step, dueAt }) => ({
+      lane: lanes[step] ?? "others",
+      id: `run ${id}`,
+      dueAt,
+      work: () => advance(context, id),
+    }));
 }
 
 /** Whether an error only says that Gitea is away or shuts the relay out. A run outlasts that, however long. */
@@ -85,43 +44,62 @@ async function isOutage({ gitea }: Context, error: unknown): Promise<boolean> {
   );
 }
 
+async function turnOf(context: Context, run: Run): Promise<Turn> {
+  const crashed =
+    run.crashes >= MOST_CRASHES && giveUp(context, run, "The Worker kept stopping during this step.");
+  if (crashed) return crashed;
+  try {
+    return await takeStep(context, run);
+  } catch (error) {
+    if (error instanceof OutOfBudget) return { waitUntil: Date.now() };
+    const trouble = maskSecrets(messageOf(error));
+    if (trouble !== run.trouble)
+      log("run.postponed", { run: run.id, step: run.progress.step, cause: trouble });
+    if (!(await isOutage(context, error)))
+      return { trouble, retryAfter: backOff(run.strikes + 1, LONGEST_PAUSE) / 2 };
+    // The longer the run has lasted, the longer the pause.
+    return {
+      trouble,
+      waitUntil: Date.now() + Math.min(SECOND + (Date.now() - run.openedAt) / 10, LONGEST_PAUSE),
+    };
+  }
+}
+
+async function park({ env, runs, brain }: Context, run: Run, trouble: string): Promise<void> {
+  log("run.parked", { run: run.id, cause: trouble });
+  // One cause parks many runs, and the person needs to hear of it once.
+  if (!runs.unfinished().some(({ isParked }) => isParked)) {
+    const title = `The relay cannot commit to ${brain}, so ${run.id} is parked. \`brain runs\` says why.`;
+    await inboxOf(env).notify({
+      event: "parked",
+      key: `parked ${run.id} ${run.createdAt} ${run.attempt}`,
+      title,
+    });
+  }
+  runs.save({ ...run, isParked: true, trouble }, Date.now());
+}
+
+/** Takes a run's next step, and stores what it came to. */
 async function advance(context: Context, id: string): Promise<void> {
   const { runs } = context;
-  const run = runs.get(id);
-  if (!run) return;
+  const stored = runs.get(id);
+  if (!stored) return;
   const { wakeUps } = runs;
-  // The strike is stored first and taken back after: a step that crashes the object cannot record it.
-  const struck = { ...run, strikes: run.strikes + 1 };
-  if (run.progress.step === "check" || run.progress.step === "model") runs.save(struck, Date.now());
+  // Counted first and taken back after: a step that brings the object down cannot record that it did.
+  runs.save({ ...stored, crashes: stored.crashes + 1 }, Date.now());
+  let turn = await turnOf(context, stored);
+  const run = { ...stored, crashes: 0, trouble: turn.trouble };
 
-  let turn: Turn;
-  try {
-    turn = await takeStep(context, run);
-  } catch (error) {
-    if (error instanceof OutOfBudget) return runs.save(run, Date.now());
-    const trouble = maskSecrets(messageOf(error));
-    log("run.postponed", { run: id, step: run.progress.step, cause: trouble });
-    const isAway = await isOutage(context, error);
-    const pause = isAway
-      ? Math.min(SECOND + (Date.now() - run.openedAt) / 10, 30 * SECOND)
-      : backOff(struck.strikes, 30 * SECOND);
-    return runs.save({ ...(isAway ? run : struck), trouble }, Date.now() + pause);
-  }
-
-  if ("retryAt" in turn) return runs.save({ ...struck, trouble: turn.trouble }, turn.retryAt);
+  if ("retryAfter" in turn && run.strikes + 1 >= MOST_STRIKES)
+    turn = giveUp(context, run, turn.trouble) ?? turn;
+  if ("retryAfter" in turn)
+    return runs.save({ ...run, strikes: run.strikes + 1 }, Date.now() + turn.retryAfter);
   if ("waitUntil" in turn)
-    return runs.save(
-      { ...run, trouble: undefined },
-      runs.wakeUps === wakeUps ? turn.waitUntil : Date.now(),
-      true,
-    );
-  if ("park" in turn) {
-    log("run.parked", { run: id, cause: turn.park });
-    await notifyParked(context, run, turn.park);
-    return runs.save({ ...run, isParked: true, trouble: turn.park }, Date.now());
-  }
-  const { next } = turn;
+    return runs.save(run, runs.wakeUps === wakeUps ? turn.waitUntil : Date.now(), true);
+  if ("isParked" in turn) return park(context, run, turn.trouble);
+
+  const { next, trouble } = turn;
   if (next.step === "done") log("run.done", { run: id, result: next.verdict.result });
   const openedAt = next.step === "claim" ? Date.now() : run.openedAt;
-  runs.save({ ...run, openedAt, progress: next, strikes: 0, trouble: turn.trouble }, Date.now());
+  runs.save({ ...run, openedAt, progress: next, strikes: 0, trouble }, Date.now());
 }

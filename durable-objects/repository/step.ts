@@ -1,12 +1,15 @@
 import type { Outcome, Progress, Run } from "../../src/core/relay/run.ts";
 import type { Context } from "./context.ts";
 
-/** What a step comes to: the next one, a wait that a wake-up cuts short, a later try, or a stop until a person retries. */
+/** What a step comes to. */
 export type Turn =
   | { next: Progress; trouble?: string }
-  | { waitUntil: number }
-  | { retryAt: number; trouble: string }
-  | { park: string };
+  /** A wait, which a wake-up cuts short. */
+  | { waitUntil: number; trouble?: string }
+  /** A failure, which counts as a strike. */
+  | { retryAfter: number; trouble: string }
+  /** A stop, until a person retries. */
+  | { isParked: true; trouble: string };
 
 export type Step<Name extends Progress["step"]> = (
   context: Context,

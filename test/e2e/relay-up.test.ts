@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { writeFiles } from "../../scripts/support/forge.ts";
 import { Stack } from "../../scripts/support/stack.ts";
-import { brokenAgent } from "../support/relay.ts";
+import { brokenAgent } from "../support/samples.ts";
 
 let stack;
 beforeAll(async () => {

@@ -2,12 +2,6 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { Forge } from "../../scripts/support/forge.ts";
 import { Relay } from "../../scripts/support/relay.ts";
 
-export const brokenAgent = "---\nname: x\ntriggers: [never closed\n---\n\n# x\n";
-export const agent = (name, body = "") => `---\nname: ${name}\n---\n\n# ${name}\n${body}`;
-
-/** Put together here, so that no scanner takes this file for a leak. */
-export const token = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
-
 /** One Gitea for a file's tests. `start` gives a test a brain and a Worker of its own. */
 export function useForge() {
   const lab = {
@@ -47,7 +41,7 @@ export async function reportsOf(brain, relay, count, { branch = "main", commitsE
   expect(ours.sort()).toEqual(reported.map(({ report }) => report).sort());
   expect(claims.map((text) => text.match(/^status: (\w+)/m)[1])).toEqual(reported.map(() => "closed"));
   const subjects = (await brain.git("log", "--format=%s", `origin/${branch}`)).split("\n");
-  for (const { id } of reported) {
+  for (const { id } of commitsEach ? reported : []) {
     const own = subjects.filter(
       (subject) => subject === `Claim ${id}` || subject.startsWith(`Report ${id}:`),
     );

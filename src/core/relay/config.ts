@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { lineFinder } from "../audit/yaml-lines.ts";
+import { lineFinder, lineMatching } from "../audit/yaml-lines.ts";
 import { type Fault, type Parsed, parseFields } from "../brain/yaml.ts";
 
 export const CONFIG_PATH = "brain.yml";
@@ -83,6 +83,13 @@ export type RelayConfig = z.output<typeof relaySchema>;
 /** The `relay:` key of brain.yml. The file's other keys belong to others. */
 export function parseRelayConfig(text: string): Parsed<RelayConfig> {
   const { value: fields, fault } = parseFields(text);
+  // YAML takes an unquoted `**/*.md` for an alias, and says so with no line.
+  const bareGlob = /^[^#"']*(?:[:,-] +|\[)\*[*./]/m;
+  if (fault && /alias/i.test(fault.message) && bareGlob.test(text)) {
+    return {
+      fault: { line: lineMatching(text, bareGlob), message: "A pattern that starts with * needs quotes" },
+    };
+  }
   if (fault) return { fault };
   const { data, error } = z.object({ relay: relaySchema }).safeParse({ relay: fields.relay ?? {} });
   if (data) return { value: data.relay };

@@ -28,7 +28,7 @@ export type Verdict = { result: Result; summary: string; comment?: string };
 
 /** Where a run stands. Each step can be repeated after a crash. `claim` is the open claim's content id. */
 export type Progress =
-  | { step: "approval" }
+  | { step: "approval"; request?: string }
   | { step: "claim" }
   | { step: "check"; claim: string }
   | { step: "model"; claim: string; review: Review }
@@ -51,8 +51,9 @@ export type Run = {
   /** Counts a person's retries, so that each one's commits have keys of their own. */
   attempt: number;
   progress: Progress;
-  /** Tries of the current step that came to nothing. */
+  /** Tries of the current step that failed, and tries in a row that never ended. */
   strikes: number;
+  crashes: number;
   /** Why it is late or parked, or what it had to leave undone. */
   trouble?: string;
   isParked: boolean;

@@ -1,0 +1,64 @@
+import type { CommitJob } from "../../src/core/relay/commit.ts";
+import type { Progress, Run } from "../../src/core/relay/run.ts";
+import { claimJob, openClaimOf, reportJob } from "../../src/core/relay/run-commits.ts";
+import { contentId } from "../../src/core/relay/tree.ts";
+import { SECOND } from "../../src/core/time.ts";
+import { approve } from "./approval.ts";
+import type { Context } from "./context.ts";
+import { deploy } from "./deploy.ts";
+import { publish, verdictFor } from "./publish.ts";
+import { check, consultModel, withoutModel } from "./review.ts";
+import { type Turn, toReport } from "./step.ts";
+
+async function afterCommit(
+  { submit }: Context,
+  job: CommitJob,
+  next: (commit: string) => Progress,
+): Promise<Turn> {
+  const commit = await submit(job);
+  if (commit.state === "queued") return { waitUntil: Date.now() + 10 * SECOND };
+  if (commit.state === "done") return { next: next(commit.commit) };
+  return {
+    isParked: true,
+    trouble: commit.state === "refused" ? commit.reason : `${commit.path} is not what was expected.`,
+  };
+}
+
+/** A review goes claim, check, model, report, publish; a deployment goes approval, claim, deploy, report, publish. */
+export function takeStep(context: Context, run: Run): Promise<Turn> | Turn {
+  const { progress } = run;
+  switch (progress.step) {
+    case "approval":
+      return approve(context, run, progress);
+    case "claim":
+      return afterCommit(context, claimJob(run), (commit) => {
+        const claim = contentId(openClaimOf(run), commit);
+        return run.route.agent === "deploy"
+          ? { step: "deploy", claim, isCalled: false }
+          : { step: "check", claim };
+      });
+    case "check":
+      return check(context, run, progress);
+    case "model":
+      return consultModel(context, run, progress);
+    case "deploy":
+      return deploy(context, run, progress);
+    case "report":
+      return afterCommit(context, reportJob(run, progress), () => ({
+        step: "publish",
+        verdict: verdictFor(context, run, progress.outcome),
+      }));
+    case "publish":
+      return publish(context, run, progress);
+    case "done":
+      return { next: progress };
+  }
+}
+
+/** How a run goes on without a step that keeps failing; nothing for a step that it cannot do without. */
+export function giveUp(context: Context, { progress }: Run, reason: string): Turn | undefined {
+  if (progress.step === "model") return withoutModel(context, progress, reason);
+  if (progress.step === "publish") return { next: { ...progress, step: "done" }, trouble: reason };
+  const isUnstarted = progress.step === "check" || (progress.step === "deploy" && !progress.isCalled);
+  return isUnstarted ? toReport(progress, { kind: "failure", reason }) : undefined;
+}

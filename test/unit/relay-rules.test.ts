@@ -1,0 +1,181 @@
+import MarkdownIt from "markdown-it";
+import { describe, expect, test } from "vitest";
+import { loadSubject } from "../../src/core/audit/subject.ts";
+import { readFrontMatter } from "../../src/core/brain/front-matter.ts";
+import { forkPoint } from "../../src/core/relay/change.ts";
+import { configOrDefault, parseRelayConfig } from "../../src/core/relay/config.ts";
+import { promptFor } from "../../src/core/relay/prompt.ts";
+import { renderReport } from "../../src/core/relay/report.ts";
+import { filesFor, followsRef } from "../../src/core/relay/routing.ts";
+import { parseSettings } from "../../src/core/settings/settings.ts";
+import { auditOf, routeOf, sceneOf } from "../support/audit.ts";
+import { token } from "../support/samples.ts";
+
+describe("routes", () => {
+  async function routesFor(config, ref, changes, old = {}) {
+    const names = [];
+    for (const route of configOrDefault(config).config.routes) {
+      const isTaken = followsRef(route, ref) && (await filesFor(route, sceneOf(old, changes))).length > 0;
+      if (isTaken && route.agent !== "deploy") names.push(route.name);
+    }
+    return names;
+  }
+  const main = "refs/heads/main";
+
+  test.each([
+    ["agents/x.md", ["kernel-auditor"]],
+    ["profil/a.md", ["kernel-auditor"]],
+    ["brain.yml", ["kernel-auditor"]],
+    ["brain-ui/.env", ["agent-review-frontend"]],
+    ["brain-ui/two\nlines.js", ["agent-review-frontend"]],
+    ["brain-engine/a/b.py", ["agent-review-backend"]],
+    ["brain-ui-old/a.js", []],
+    ["focus.md", []],
+  ])("by default %j goes to %j", async (path, names) => {
+    expect(await routesFor(undefined, main, { [path]: "a" })).toEqual(names);
+  });
+
+  test("a pull request goes to agent-review alone", async () => {
+    expect(await routesFor(undefined, "refs/pull/1/head", { "agents/x.md": "a" })).toEqual(["agent-review"]);
+  });
+
+  test("a claim is audited when it turns closed, and only then", async () => {
+    const claim = (text) => ({ "claims/a.yml": text });
+    const [open, closed] = [claim("status: open"), claim("status: closed")];
+    expect(await routesFor(undefined, main, closed, open)).toEqual(["workflow-auditor"]);
+    expect(await routesFor(undefined, main, closed)).toEqual(["workflow-auditor"]);
+    expect(await routesFor(undefined, main, open)).toEqual([]);
+    expect(await routesFor(undefined, main, claim("status: closed\nresult: a"), closed)).toEqual([]);
+  });
+
+  test("brain.yml replaces the defaults, with folders, exclusions and branches", async () => {
+    const config =
+      "relay:\n  routes:\n    - { agent: editor, paths: [./docs/, '!docs/old/**'], branches: release/* }\n";
+    expect(
+      await routesFor(config, "refs/heads/release/1", { "docs/a/b.md": "a", "agents/x.md": "a" }),
+    ).toEqual(["editor"]);
+    expect(await routesFor(config, "refs/heads/release/1", { "docs/old/b.md": "a", "b.md": "a" })).toEqual(
+      [],
+    );
+    expect(await routesFor(config, main, { "docs/b.md": "a" })).toEqual([]);
+  });
+
+  test.each([
+    ["relay:\n  rotes: []\n", 2, "rotes"],
+    ["relay:\n  routes: none\n", 2, "must be a list"],
+    ["relay:\n  routes:\n    - agent: ../../x\n", 3, "agent"],
+    ["relay:\n  routes:\n    - agent: a\n      reports: agents\n", 4, "audits"],
+    ["relay:\n  routes:\n    - agent: a\n    - agent: a\n", 4, "a `name` of its own"],
+    ["relay:\n  routes:\n    - { agent: deploy, on: pull_request }\n", 3, "must be push"],
+    ["relay:\n  results_branch: a..b\n", 2, "branch"],
+    ["relay:\n  routes:\n    - agent: a\n      paths: **/*.md\n", 4, "needs quotes"],
+  ])("%j is refused on its line, and the default routes stay in force", async (config, line, cause) => {
+    expect(parseRelayConfig(config).fault).toEqual({ line, message: expect.stringContaining(cause) });
+    expect(await routesFor(config, main, { "agents/x.md": "a" })).toEqual(["kernel-auditor"]);
+  });
+});
+
+test.each([
+  ["a plain branch", "x", "a"],
+  ["a branch that merged its target twice", "z", "c"],
+  ["an old commit of the target", "b", "b"],
+  ["an unrelated history", "u", null],
+])("the fork point of %s is its merge base", async (_, head, base) => {
+  const parents = { a: [], b: ["a"], c: ["b"], d: ["c"], x: ["a"], y: ["x", "b"], z: ["y", "c"], u: [] };
+  const history = (id) => [...new Set([id, ...parents[id].flatMap(history)])];
+  const only = async (a, b) =>
+    history(a)
+      .filter((id) => !history(b).includes(id))
+      .map((id) => ({ id, parents: parents[id] }));
+  expect(await forkPoint(head, "d", only)).toBe(base);
+});
+
+describe("what leaves the relay", () => {
+  const route = { agent: "kernel-auditor" };
+  const runOn = (ref) => ({
+    id: "a",
+    createdAt: 0,
+    notes: [],
+    route: routeOf(route),
+    change: { repo: "a/b", ref, base: null, head: "1".repeat(40) },
+  });
+
+  test("text from files, commits and models stays text in a report, with its secrets masked", async () => {
+    const hostile = `\`\`\` <img src=x> ![i](http://x.example) @admin \u202E ${token}\n# Title\n\`\`\`\`\n`;
+    const files = {
+      [`agents/${hostile}.md`]: "---\nname: '<b>`*x*'\n---\n",
+      "agents/y.md": "---\na: *<i>[x](y)\n---\n",
+    };
+    const review = {
+      ...(await auditOf(route, {}, files)),
+      commits: [{ id: "1", author: hostile, message: hostile }],
+      commitCount: 1,
+    };
+    const model = { state: "answered", model: "m", text: hostile, isTruncated: false, shortened: 0 };
+    const report = renderReport(runOn(`refs/heads/${hostile}`), { kind: "review", review, model }, 0);
+
+    const { fields, body } = readFrontMatter(report);
+    const html = new MarkdownIt({ html: true, linkify: true }).render(body);
+    expect(fields).toMatchObject({ result: "findings", findings: { error: 2 } });
+    expect([...new Set(html.match(/(?<=<)\w+/g))].sort()).toEqual([
+      "code",
+      "h1",
+      "h2",
+      "li",
+      "p",
+      "pre",
+      "strong",
+      "ul",
+    ]);
+    expect(html.match(/<h1>/g)).toHaveLength(1);
+    expect(html.replace(/<code[\s\S]*?<\/code>/g, "")).not.toContain("@admin");
+    expect(report).not.toMatch(new RegExp(`${token}|\u202E`));
+  });
+
+  async function prompt(old, changes, most = 100_000) {
+    const scene = sceneOf(old, changes);
+    const review = { findings: [], commits: [{ author: "a", message: `Use ${token}` }] };
+    return promptFor({
+      run: runOn("refs/heads/main"),
+      review,
+      files: (await loadSubject(scene, scene.files)).taken,
+      most,
+    });
+  }
+
+  test("a model is sent no secret: added, removed, nearby, in a message or in a file of secrets", async () => {
+    const { user, shortened } = await prompt(
+      { "a.txt": `${token}\nold\n`, "b.txt": `${token}\n` },
+      { "a.txt": `${token}\nnew\n`, "b.txt": "gone\n", ".env": "COLOUR=teal\n" },
+    );
+    expect(user).toContain(" [secret]\n-old\n+new");
+    expect(user).not.toMatch(new RegExp(`${token}|teal`));
+    expect(shortened).toBe(0);
+  });
+
+  test("a diff is cut to its limit, small files whole, and says so", async () => {
+    const { user, shortened } = await prompt(
+      {},
+      { "a.txt": "long\n".repeat(1000), "b.txt": "short\n", "c.txt": "long\n".repeat(2000) },
+      2000,
+    );
+    expect(user.length).toBeLessThanOrEqual(2000);
+    expect(user).toMatch(/2 of 3 files are cut[\s\S]*\+short[\s\S]*the rest is cut/);
+    expect(shortened).toBe(2);
+  });
+});
+
+test("deploy targets are a list, and a bad one is refused without being shown", () => {
+  expect(
+    parseSettings({
+      BRAIN_DEPLOY_TARGETS: "Acme/a=https://x.example/h?a=1,2, b/c=http://y.example,d/e=http://z.example",
+    }).BRAIN_DEPLOY_TARGETS,
+  ).toEqual([
+    { repo: "acme/a", url: "https://x.example/h?a=1,2" },
+    { repo: "b/c", url: "http://y.example" },
+    { repo: "d/e", url: "http://z.example" },
+  ]);
+  expect(() => parseSettings({ BRAIN_DEPLOY_TARGETS: "https://x.example/hush" })).toThrow(
+    /^(?!.*hush).*must be owner\/name=URL/,
+  );
+});

@@ -1,0 +1,139 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { openProxy } from "../../scripts/support/fault-proxy.ts";
+import { parseSettings } from "../../src/core/settings/settings.ts";
+import { callDeployTarget } from "../../src/services/deploy-target.ts";
+import { Gitea } from "../../src/services/gitea/client.ts";
+import { askModel } from "../../src/services/model.ts";
+
+let server;
+beforeAll(async () => {
+  server = await openProxy();
+});
+afterAll(() => server.close());
+
+function answerWith(body, status = 200, headers = {}) {
+  server.seen.length = 0;
+  server.meddler = () =>
+    body &&
+    (typeof body === "string"
+      ? new Response(body, { status, headers })
+      : Response.json(body, { status, headers }));
+}
+
+const protocols = {
+  anthropic: {
+    path: "/v1/messages",
+    sent: { system: "Review.", messages: [{ role: "user", content: "A diff" }] },
+    reply: (text, isWhole) => ({
+      content: [
+        { type: "thinking", thinking: "Hm." },
+        { type: "text", text },
+      ],
+      stop_reason: isWhole ? "end_turn" : "max_tokens",
+    }),
+  },
+  openai: {
+    path: "/v1/chat/completions",
+    sent: {
+      messages: [
+        { role: "system", content: "Review." },
+        { role: "user", content: "A diff" },
+      ],
+    },
+    reply: (content, isWhole) => ({
+      choices: [{ message: { content: content || null }, finish_reason: isWhole ? "stop" : "length" }],
+    }),
+  },
+};
+
+describe.each(Object.entries(protocols))("a model behind the %s protocol", (api, { path, sent, reply }) => {
+  const ask = () =>
+    askModel(
+      parseSettings({
+        BRAIN_MODEL_API: api,
+        BRAIN_MODEL_URL: `${server.url}/v1`,
+        BRAIN_MODEL_KEY: "hush-hush",
+      }),
+      "m",
+      { system: "Review.", user: "A diff" },
+    );
+
+  test("is asked as documented", async () => {
+    answerWith(reply("Fine.", true));
+    expect(await ask()).toEqual({ text: "Fine.", isTruncated: false });
+    expect(server.seen).toMatchObject([
+      { method: "POST", path, headers: { authorization: "Bearer hush-hush" } },
+    ]);
+    expect(JSON.parse(server.seen[0].body)).toEqual({ model: "m", max_tokens: 4096, ...sent });
+    expect("anthropic-version" in server.seen[0].headers).toBe(api === "anthropic");
+  });
+
+  test("has a truncated answer marked, and an empty one refused", async () => {
+    answerWith(reply("Half", false));
+    expect(await ask()).toEqual({ text: "Half", isTruncated: true });
+    answerWith(reply("", false));
+    expect(await ask()).toMatchObject({ reason: expect.stringContaining("empty"), isPassing: false });
+  });
+
+  test.each([
+    [429, { "retry-after": "7" }, { isPassing: true, retryAfter: 7000 }],
+    [429, { "retry-after-ms": "20", "retry-after": "7" }, { isPassing: true, retryAfter: 20 }],
+    [
+      429,
+      { "retry-after": "Fri, 01 Jan 2100 00:00:00 GMT" },
+      { retryAfter: expect.toSatisfy((wait) => wait > 1e9) },
+    ],
+    [529, {}, { isPassing: true, retryAfter: undefined }],
+    [500, { "x-should-retry": "false" }, { isPassing: false }],
+    [401, {}, { isPassing: false }],
+    [307, { location: "/elsewhere" }, { isPassing: false }],
+  ])(
+    "that answers %i with %j is asked once, and its key is not repeated",
+    async (status, headers, expected) => {
+      answerWith({ error: { message: "Not with hush-hush" } }, status, headers);
+      const answer = await ask();
+      expect(answer).toMatchObject(expected);
+      expect(answer.reason).not.toContain("hush");
+      expect(server.seen).toHaveLength(1);
+    },
+  );
+
+  test("is retried when the connection is cut, and not when it speaks another protocol", async () => {
+    answerWith(undefined);
+    expect(await ask()).toMatchObject({ isPassing: true });
+    answerWith("<html>Sign in</html>");
+    expect(await ask()).toMatchObject({
+      reason: expect.stringContaining("BRAIN_MODEL_URL"),
+      isPassing: false,
+    });
+  });
+});
+
+test.each([
+  [200, "deployed"],
+  [404, "failed"],
+  [302, "failed"],
+  [504, "unknown"],
+  [undefined, "unknown"],
+])("a deploy target that answers %s is called once, and the result is %s", async (status, result) => {
+  answerWith(status && "hush", status, { location: "/elsewhere" });
+  const deployment = await callDeployTarget(`${server.url}/hush`, {
+    repo: "a/b",
+    branch: "main",
+    commit: "1",
+    run: "r",
+  });
+  expect(deployment).toEqual({ result, detail: expect.not.stringContaining("hush") });
+  expect(server.seen).toHaveLength(1);
+});
+
+test.each([
+  ["a redirect", "Moved", 302],
+  ["a sign-in page", "<html>Sign in</html>", 200],
+])("%s in Gitea's place is an error that names GITEA_URL", async (_, body, status) => {
+  answerWith(body, status, { location: "/elsewhere" });
+  await expect(new Gitea({ url: server.url, token: "a-token", repo: "a/b" }).about()).rejects.toThrow(
+    "Check GITEA_URL",
+  );
+  expect(server.seen).toHaveLength(1);
+});
