@@ -10,6 +10,7 @@ export default defineConfig({
   test: {
     // Two at a time: an end-to-end file runs workerd, the shim and Gitea at once.
     maxWorkers: 2,
+    silent: "passed-only",
     projects: [
       { root, test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
       {

@@ -6,6 +6,8 @@ export const catalog: Record<string, Record<string, string>> = {
     serve: "Run the shim alone",
     connect: "Install an agent host's hooks, or Gitea's webhook",
     disconnect: "Remove what connect installed",
+    service: "Keep it running across a reboot",
+    doctor: "Check every part, and name the fix for each fault",
   },
   "Context and memory": {
     boot: "Print the context for a session",
@@ -25,6 +27,8 @@ export const catalog: Record<string, Record<string, string>> = {
     allow: "Let a command run without review",
     key: "Issue, list or revoke keys",
     log: "Print the history of decisions",
+    export: "Save the Worker's data to a file",
+    import: "Load an export into a Worker",
   },
   Relay: {
     audit: "Run the relay's checks on uncommitted work",
