@@ -110,10 +110,11 @@ test("outside a repository it asks for --global", async () => {
   });
 });
 
-test("disconnecting works when the state folder is gone", async () => {
+test("disconnecting works when the state folder is gone and another settings file is broken", async () => {
   const root = await makeRepository(sandbox, "shop");
   await sandbox.brain(["connect", "claude"], { cwd: root });
   rmSync(sandbox.stateDir, { recursive: true });
+  writeFileSync(join(root, ".mcp.json"), "{");
   expect((await sandbox.brain(["disconnect", "claude"], { cwd: root })).status).toBe(0);
   expect(existsSync(join(root, ".claude"))).toBe(false);
 });

@@ -112,7 +112,7 @@ function promises(mode: string, judge: string): void {
     const env = { BRAIN_TYPE: "debug", BRAIN_SCOPE: "café" };
     const { additionalContext } = (await start(gemini, { session_id: `debug-${mode}` }, env))
       .hookSpecificOutput;
-    expect(additionalContext).toMatch(/debug × caf[eé]\b|debug × café/);
+    expect(additionalContext).toMatch(/debug × caf[eé]/);
     expect(await start(gemini, {}, { BRAIN_HANDOFF: "MOST" })).toEqual({
       systemMessage: expect.stringContaining("handoff"),
     });
@@ -134,9 +134,13 @@ describe("with the shim up", () => {
     expect(stray).toEqual([]);
   });
 
-  test("with no curl, the command judges", async () => {
-    expect(await claude.call("Bash", read, { PATH: sandbox.brainDir })).toEqual(silence);
-    expect(denialIn(await claude.call("Bash", remove, { PATH: sandbox.brainDir }))).toContain("did not run");
+  test("with a curl that fails, the command judges; with a bare PATH, the shim still does", async () => {
+    const PATH = join(sandbox.home, "bin");
+    mkdirSync(PATH);
+    expect(denialIn(await claude.call("Bash", remove, { PATH }))).toContain(byShim);
+    writeFileSync(join(PATH, "curl"), "#!/bin/sh\nexit 127\n", { mode: 0o755 });
+    expect(await claude.call("Bash", read, { PATH })).toEqual(silence);
+    expect(denialIn(await claude.call("Bash", remove, { PATH, BRAIN_PHASE: "2" }))).toContain(byCommand);
   });
 
   test("the route answers a host that posts to it itself, and no other brain's hook", async () => {
@@ -204,11 +208,15 @@ test("the person is shown the countdown once a session, with no link, by the com
   await shim.stop();
 });
 
-test("damaged state, a command that is gone and a script that is gone each block the call, and say how to recover", async () => {
+test("damaged state, a command that is gone or hangs, and a lost script each block the call and say how to recover", async () => {
   const script = join(state, "brain-hook.sh");
   const damages = [
     () => writeFileSync(join(state, "gate", "copy.json"), "{"),
     () => writeFileSync(script, readFileSync(script, "utf8").replace("brain.js", "gone.js")),
+    () => {
+      const hanging = readFileSync(script, "utf8").replace(/"\$node" .*&$/m, "sleep 600 &");
+      writeFileSync(script, hanging.replace("-le 20", "-le 1"));
+    },
     () => rmSync(script),
   ];
   for (const damage of damages) {

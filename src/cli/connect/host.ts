@@ -108,6 +108,8 @@ export async function disconnectHost({ host, root, state }: Target): Promise<Out
   drafts.edit(hooks, jsonServers.empty, (text) => withoutHooks(text, host, kept));
   for (const place of places) {
     drafts.edit(place.file, place.format.empty, (text) => {
+      // A fault in a file that holds nothing of ours must not keep the hooks in place.
+      if (!text.includes("brain.js")) return text;
       const bare = unwrapServers(text, place, kept ?? []);
       servers.push(...bare.done);
       for (const name of bare.left)

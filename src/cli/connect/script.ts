@@ -33,7 +33,8 @@ export function hookScript(state: string, brain: string | undefined): string {
   const fallback = [script, "hook", "--state", state, ...(brain ? ["--brain", brain] : [])];
   return `#!/bin/sh
 # Format 1. Written by \`brain connect\`, which replaces it. Usage: ${HOOK_SCRIPT} HOST [SCOPE] <input
-input=$(command -p cat) || exit 2
+PATH=\${PATH:+$PATH:}/usr/bin:/bin
+input=$(exec cat) || exit 2
 
 # The shim's address is read each time, so that it may move to another port.
 instance=${shellQuote(join(state, "instance.json"))}
@@ -71,7 +72,7 @@ judge=$!
 # A host lets the call run when its hook times out, so a judge that hangs is ended first.
 (
   seconds=0
-  while [ $((seconds += 1)) -le ${FALLBACK_SECONDS} ]; do command -p sleep 1; done
+  while [ $((seconds += 1)) -le ${FALLBACK_SECONDS} ]; do sleep 1; done
   kill -9 $judge
 ) </dev/null >/dev/null 2>&1 &
 watchdog=$!
