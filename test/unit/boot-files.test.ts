@@ -33,6 +33,12 @@ test("a Cortex brain boots unchanged, with its session's lists", async () => {
   ]);
 });
 
+test("a listed settings file loads with its secrets masked", async () => {
+  const settings = { "brain-compose.local.yml": "machine: desk\nbrain_api_key: bk_7Hq2xLm9Rt4Vw8Zp\n" };
+  const { context } = await scratchBrain(settings, cortexDir).boot(work);
+  expect(context).toContain("machine: desk\nbrain_api_key: _MASKED_");
+});
+
 test("a Cortex list falls back when there is no project, and its todo tags count", async () => {
   const { boot } = scratchBrain({}, cortexDir);
   expect(pathsOf(await boot({}))).toContain("now.md");

@@ -1,6 +1,7 @@
 import { readFrontMatter } from "../brain/front-matter.ts";
 import { formatPointer, type Pointer, sectionOf } from "../brain/pointer.ts";
 import { type BrainReader, remembered } from "../brain/reader.ts";
+import { maskSecrets } from "../secrets/mask.ts";
 import type { Layer } from "./levels.ts";
 
 /** Under a budget, the kinds late in this list go first. */
@@ -30,7 +31,10 @@ export async function loadDocument(reader: BrainReader, kind: Kind, pointer: Poi
   const { path, section } = pointer;
   const file = await reader.read(path);
   if (file === undefined) return [];
-  const { body, fault } = /\.md$/i.test(path) ? frontMatterOf(path, file) : { body: file, fault: undefined };
+  // A list may name a settings file, such as Cortex's brain-compose.local.yml, which can hold a key.
+  const { body, fault } = /\.md$/i.test(path)
+    ? frontMatterOf(path, file)
+    : { body: maskSecrets(file), fault: undefined };
   reader.report(path, fault);
   const text = section ? sectionOf(body, section) : body;
   if (text === undefined)
