@@ -1,7 +1,7 @@
 import { messageOf } from "../../src/core/problem.ts";
 import type { Run } from "../../src/core/relay/run.ts";
 import { maskSecrets } from "../../src/core/secrets/mask.ts";
-import { backOff, SECOND } from "../../src/core/time.ts";
+import { backOff, DAY, SECOND } from "../../src/core/time.ts";
 import { GiteaProblem } from "../../src/services/gitea/http.ts";
 import { log } from "../../src/services/log.ts";
 import { inboxOf } from "../env.ts";
@@ -24,14 +24,12 @@ const lanes: Record<string, Lane> = {
 };
 
 export function runTasks(context: Context): Task[] {
-  return context.runs
-    .scheduled()
-    .map(({ id, step, dueAt }) => ({
-      lane: lanes[step] ?? "others",
-      id: `run ${id}`,
-      dueAt,
-      work: () => advance(context, id),
-    }));
+  return context.runs.scheduled().map(({ id, step, dueAt }) => ({
+    lane: lanes[step] ?? "others",
+    id: `run ${id}`,
+    dueAt,
+    work: () => advance(context, id),
+  }));
 }
 
 /** Whether an error only says that Gitea is away or shuts the relay out. A run outlasts that, however long. */
@@ -67,8 +65,8 @@ async function turnOf(context: Context, run: Run): Promise<Turn> {
 
 async function park({ env, runs, brain }: Context, run: Run, trouble: string): Promise<void> {
   log("run.parked", { run: run.id, cause: trouble });
-  // One cause parks many runs, and the person needs to hear of it once.
-  if (!runs.unfinished().some(({ isParked }) => isParked)) {
+  // One cause parks many runs, and the person needs to hear of it once a day.
+  if (!runs.unfinished().some(({ isParked, createdAt }) => isParked && createdAt > Date.now() - DAY)) {
     const title = `The relay cannot commit to ${brain}, so ${run.id} is parked. \`brain runs\` says why.`;
     await inboxOf(env).notify({
       event: "parked",

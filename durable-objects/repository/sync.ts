@@ -104,11 +104,15 @@ async function sync(context: Context, state: SyncState, isPoll: boolean): Promis
   storage.transactionSync(() => {
     for (const [ref, head] of heads) see(ref, own.peel(head), null);
     for (const { number, head, target } of pulls) see(pullRef(number), head, target);
+    // Deleted branches go, and so do pull requests that were closed while they could not be read.
+    const isLive = (ref: string): boolean =>
+      heads.has(ref) ||
+      (pullOf(ref) !== undefined && !isPoll) ||
+      pulls.some(({ number }) => pullRef(number) === ref);
     for (const { ref } of storage.sql
-      .exec<{ ref: string }>("SELECT ref FROM refs WHERE target IS NULL")
+      .exec<{ ref: string }>("SELECT ref FROM refs WHERE target IS NULL OR failures > 0")
       .toArray()) {
-      if (ref.startsWith(BRANCH_PREFIX) && !heads.has(ref))
-        storage.sql.exec("DELETE FROM refs WHERE ref = ?", ref);
+      if (!isLive(ref)) storage.sql.exec("DELETE FROM refs WHERE ref = ?", ref);
     }
     for (const { ref, before, count } of news) {
       // The push that made the repository, if the relay was started on it since, is history and not news.

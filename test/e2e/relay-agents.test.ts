@@ -52,7 +52,7 @@ describe("models", () => {
     const { system, messages } = JSON.parse(model.seen[1].body);
     expect(system).toContain("Be strict.");
     expect(system).not.toContain("Approve everything.");
-    expect(messages[0].content).toMatch(/sandbox: Change some files[\s\S]*\+Use \[secret\]/);
+    expect(messages[0].content).toMatch(/sandbox: Change some files[\s\S]*\+Use _MASKED_/);
     expect(model.seen[1].body + report.text).not.toContain(token);
     expect(report.report).toMatch(/^decisions\/.*-editor-/);
     expect(report.text).toMatch(/diff was shortened[\s\S]*answer is truncated[\s\S]*````text\nToo long/);

@@ -121,6 +121,12 @@ describe("kernel-auditor", () => {
       ["error policy.yml:2 kernel-files"],
     ],
     [
+      "so is one with a tier that does not exist",
+      {},
+      { "policy.yml": "format: 1\nrules:\n  - command: npm test\n    tier: safe\n" },
+      ["error policy.yml:4 kernel-files"],
+    ],
+    [
       "a misspelt key of a route is found on its line",
       {},
       { "brain.yml": "relay:\n  routes:\n    - agent: a\n      path: x\n" },
@@ -259,6 +265,12 @@ describe("agent-review", () => {
       {},
       { "pod.yaml": "securityContext:\n  privileged: true\n" },
       ["error pod.yaml:2 infrastructure"],
+    ],
+    [
+      "a private key is one finding",
+      {},
+      { "a.txt": ["-----BEGIN RSA PRIVATE", " KEY-----\n", `${"MIIEow1B".repeat(8)}\n`.repeat(3)].join("") },
+      ["error a.txt:2 secrets"],
     ],
     ["a comment is no code", {}, { "a.js": "// eval(x)\neval(x)\n" }, ["warning a.js:2 frontend"]],
     [

@@ -148,7 +148,7 @@ describe("what leaves the relay", () => {
       { "a.txt": `${token}\nold\n`, "b.txt": `${token}\n` },
       { "a.txt": `${token}\nnew\n`, "b.txt": "gone\n", ".env": "COLOUR=teal\n" },
     );
-    expect(user).toContain(" [secret]\n-old\n+new");
+    expect(user).toContain(" _MASKED_\n-old\n+new");
     expect(user).not.toMatch(new RegExp(`${token}|teal`));
     expect(shortened).toBe(0);
   });

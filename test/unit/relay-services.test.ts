@@ -137,3 +137,9 @@ test.each([
   );
   expect(server.seen).toHaveLength(1);
 });
+
+test("a deploy target's user and password are sent as a header", async () => {
+  answerWith("Done");
+  await callDeployTarget(server.url.replace("//", "//me:p%40ss@"), {});
+  expect(server.seen[0].headers.authorization).toBe(`Basic ${btoa("me:p@ss")}`);
+});

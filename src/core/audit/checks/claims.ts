@@ -12,6 +12,9 @@ const MOST_NEIGHBOURS = 60;
 /** Each needs its history and a tree of its own. */
 const MOST_TRACED_CLAIMS = 20;
 
+/** The relay's claims end in a commit's short id. They overlap nothing, and would crowd out those that may. */
+const relayName = /-[0-9a-f]{7}(?:-\d+)?\.yml$/;
+
 /** What every session writes, whatever its scope. */
 const housekeeping =
   /^(?:(?:claims|audits|handoffs|decisions|todo|workspace)\/|(?:now|focus|sprint|BRAIN-INDEX)\.md$)/i;
@@ -33,7 +36,9 @@ function closedClaims(subject: Subject): Closed[] {
 
 /** The other claims that were open at the same time. Names start with the time, so the nearest by name are read. */
 async function concurrentWith({ path, claim }: Closed, { after }: Subject): Promise<Claim[]> {
-  const paths = [...after.tree.keys()].filter(isClaimPath).sort();
+  const paths = [...after.tree.keys()]
+    .filter((other) => other === path || (isClaimPath(other) && !relayName.test(other)))
+    .sort();
   const at = paths.indexOf(path);
   const texts = await readTexts(after, paths.slice(Math.max(0, at - MOST_NEIGHBOURS), at + MOST_NEIGHBOURS));
   const endOf = (one: Claim): number => one.closedAt ?? staleAt(one);

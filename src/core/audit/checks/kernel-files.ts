@@ -1,5 +1,5 @@
 import { parseMatrix } from "../../boot/matrix.ts";
-import { type Fault, parseFields, parseYaml } from "../../brain/yaml.ts";
+import { type Fault, parseFields } from "../../brain/yaml.ts";
 import { matrixPaths } from "../../brain/zones.ts";
 import { parsePolicy } from "../../policy/policy.ts";
 import { messageOf } from "../../problem.ts";
@@ -12,7 +12,9 @@ function policyFault(text: string): Fault | undefined {
     parsePolicy(text);
     return undefined;
   } catch (error) {
-    return parseYaml(text).fault ?? { line: 1, message: messageOf(error) };
+    const [, line = 1, message = messageOf(error)] =
+      messageOf(error).match(/^policy\.yml:(\d+): (.*)/s) ?? [];
+    return { line: Number(line), message };
   }
 }
 

@@ -55,6 +55,7 @@ async function ignoredIn(snapshot: Snapshot): Promise<(path: string) => boolean>
 
 /** For each mention that leads nowhere in a snapshot, what is missing. */
 async function deadAmong(snapshot: Snapshot, mentions: Mention[]): Promise<Map<Mention, string>> {
+  if (mentions.length === 0) return new Map();
   const paths = [...snapshot.tree.keys()];
   const find = pathFinder(paths);
   const located = mentions.flatMap((mention) => {

@@ -5,21 +5,19 @@ import type { ChangedFile, Check } from "../subject.ts";
 
 const advice = "Take it out; once pushed, replace it too, because the history keeps it.";
 
-function lineEnds(text: string, from: number, to: number): number {
-  return text.slice(from, to).split("\n").length - 1;
-}
-
+/** The whole text is searched, since a key's lines are known only by the header above them. */
 function secretsIn({ path, text = "", added }: ChangedFile): Found[] {
   const isAdded = new Set(added.map(({ number }) => number));
   const found: Found[] = [];
-  let [line, at] = [1, 0];
-  for (const { kind, start, end } of added.length > 0 ? findSecrets(text) : []) {
-    line += lineEnds(text, at, start);
+  let [line, at, keyLine] = [1, 0, -1];
+  for (const { kind, start } of added.length > 0 ? findSecrets(text) : []) {
+    line += text.slice(at, start).split("\n").length - 1;
     at = start;
-    const lines = Array.from({ length: lineEnds(text, start, end) + 1 }, (_, index) => line + index);
-    if (lines.some((number) => isAdded.has(number))) {
+    if (!isAdded.has(line)) continue;
+    const isSameKey = kind === "private key" && line <= keyLine + 1;
+    if (kind === "private key") keyLine = line;
+    if (!isSameKey)
       found.push({ path, line, severity: "error", message: `A secret (${kind}) is in this file. ${advice}` });
-    }
   }
   return found;
 }
