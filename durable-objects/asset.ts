@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import type { AssetExport } from "../src/core/backup/records.ts";
 import { type AssetView, viewOf } from "../src/core/gate/answer.ts";
 import type { Status } from "../src/core/gate/protocol.ts";
 import type { Settled } from "../src/core/relay/commit.ts";
@@ -8,17 +9,31 @@ import { nextAlarm, transition } from "../src/core/review/cycle.ts";
 import { statusOf } from "../src/core/review/status.ts";
 import { type Subject, termsOf, type WriteSubject } from "../src/core/review/subject.ts";
 import { backOff, MINUTE, SECOND } from "../src/core/time.ts";
+import { log } from "../src/services/log.ts";
+import { exportAfter, importRecord } from "./asset/backup.ts";
 import { approvedPolicyIn, detailIn } from "./asset/detail.ts";
-import { drainEffects } from "./asset/effects.ts";
+import { drainEffects, type Host } from "./asset/effects.ts";
 import { AssetStore, type Attached } from "./asset/store.ts";
 import { newNonce, writeEvent } from "./asset/writes.ts";
 import { type Env, settingsOf } from "./env.ts";
+
+/** Waits for something, but no longer than `patience`. It leaves no timer that would keep the object awake. */
+async function atMost(patience: number, awaited: Promise<unknown>): Promise<void> {
+  const { promise: late, resolve } = Promise.withResolvers<unknown>();
+  const timer = setTimeout(resolve, patience, undefined);
+  await Promise.race([awaited, late]).finally(() => clearTimeout(timer));
+}
 
 /** One asset's review state. The rules are `transition`'s; this loads, stores and sets the alarm. */
 export class Asset extends DurableObject<Env> {
   readonly #store: AssetStore = new AssetStore(this.ctx);
   /** Told of each event that changes the asset. */
   readonly #listeners = new Set<(event: Event) => void>();
+  readonly #host: Host = {
+    store: this.#store,
+    env: this.env,
+    apply: (event, attached) => this.#apply(event, attached),
+  };
   #draining: Promise<void> = Promise.resolve();
 
   view(): AssetView {
@@ -75,11 +90,9 @@ export class Asset extends DurableObject<Env> {
   async status(id: string, patience = 0): Promise<Status | undefined> {
     if (patience > 0 && statusOf(this.#current(), id)?.state === "pending") {
       const { promise, resolve } = Promise.withResolvers<unknown>();
-      const timer = setTimeout(resolve, patience, undefined);
       this.#listeners.add(resolve);
-      await promise;
+      await atMost(patience, promise);
       this.#listeners.delete(resolve);
-      clearTimeout(timer);
     }
     return statusOf(this.#current(), id);
   }
@@ -91,6 +104,17 @@ export class Asset extends DurableObject<Env> {
   /** On the asset `policy`: the content that the owner has approved. */
   approvedPolicy(): string | null {
     return approvedPolicyIn(this.#store, this.#current());
+  }
+
+  exportAfter(cursor: string): ReturnType<typeof exportAfter> {
+    this.#current();
+    return exportAfter(this.#store, cursor);
+  }
+
+  async importRecord(record: AssetExport): Promise<Outcome> {
+    const outcome = importRecord(this.#host, record);
+    await this.#drain();
+    return outcome;
   }
 
   override async alarm(): Promise<void> {
@@ -110,6 +134,8 @@ export class Asset extends DurableObject<Env> {
       this.#store.save(step, attached);
       // Written with the step, so the effects are performed even if this object dies now.
       void this.ctx.storage.setAlarm(Date.now() + SECOND);
+      const request = step.history.at(-1)?.request ?? undefined;
+      log(`asset.${event.type}`, { asset: step.asset.id, request, outcome: step.outcome.type });
       for (const listen of this.#listeners) listen(event);
     }
     return step.outcome;
@@ -119,7 +145,7 @@ export class Asset extends DurableObject<Env> {
     const { revision } = this.#store.asset;
     const outcome = this.#apply(event, attached);
     // The inbox is as a rule up to date when the caller is answered, but a slow one delays no answer.
-    if (this.#store.asset.revision > revision) await Promise.race([this.#drain(), scheduler.wait(SECOND)]);
+    if (this.#store.asset.revision > revision) await atMost(SECOND, this.#drain());
     return outcome;
   }
 
@@ -144,7 +170,7 @@ export class Asset extends DurableObject<Env> {
   #drain(): Promise<void> {
     const store = this.#store;
     const drain = async (): Promise<void> => {
-      await drainEffects({ store, env: this.env, apply: (event, attached) => this.#apply(event, attached) });
+      await drainEffects(this.#host);
       const next = Math.min(
         store.effectAfter(0) ? this.#retryAt(Date.now()) : Infinity,
         nextAlarm(store.asset) ?? Infinity,

@@ -47,6 +47,11 @@ export class Inbox extends DurableObject<Env> {
     return { entries: this.#listing.log(query) };
   }
 
+  /** The next of all assets in the order of their ids. */
+  assetAfter(id: string): string | undefined {
+    return this.#listing.assetAfter(id);
+  }
+
   /** All that a shim copies: the state of each operation, and the id of the approved policy. */
   snapshot(): { operations: Item[]; policyId: string | null } {
     const approved = this.#listing.of(POLICY).find(({ section }) => section === "grants");

@@ -29,18 +29,16 @@ export class Keyring extends DurableObject<Env> {
     migrate(ctx.storage, steps);
   }
 
+  /** Of a key that is here already, as when an import is repeated, only a revocation is taken. */
   add({ id, hash, name, role, plan, issuedAt, expiresAt, revokedAt }: HashedKey): void {
     this.#sql.exec(
-      "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      id,
-      hash,
-      name,
-      role,
-      plan,
-      issuedAt,
-      expiresAt,
-      revokedAt,
+      "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET revokedAt = coalesce(revokedAt, excluded.revokedAt)",
+      ...[id, hash, name, role, plan, issuedAt, expiresAt, revokedAt],
     );
+  }
+
+  listHashed(): HashedKey[] {
+    return this.#sql.exec<HashedKey>("SELECT * FROM keys ORDER BY rowid").toArray();
   }
 
   find(name: KeyName): KeyRecord | undefined {

@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import type { RepositoryExport } from "../src/core/backup/records.ts";
 import { messageOf } from "../src/core/problem.ts";
 import type { CommitJob, CommitState } from "../src/core/relay/commit.ts";
 import type { News } from "../src/core/relay/delivery.ts";
@@ -9,6 +10,7 @@ import { MINUTE } from "../src/core/time.ts";
 import { Gitea } from "../src/services/gitea/client.ts";
 import { log } from "../src/services/log.ts";
 import { type Env, settingsOf } from "./env.ts";
+import { exportPart, importPart } from "./repository/backup.ts";
 import { Budget } from "./repository/budget.ts";
 import { commitTask, enqueue, forgetSettled } from "./repository/commit-queue.ts";
 import type { Context } from "./repository/context.ts";
@@ -80,6 +82,15 @@ export class Repository extends DurableObject<Env> {
     for (const run of runs) this.#runs.save(retried(run, Date.now()), Date.now());
     if (runs.length > 0) await this.#alarmAt(Date.now());
     return runs.map((run) => run.id);
+  }
+
+  exportPart(repo: string, part: number): RepositoryExport | undefined {
+    return exportPart(this.ctx.storage.sql, repo, part);
+  }
+
+  async importPart(record: RepositoryExport): Promise<void> {
+    this.ctx.storage.transactionSync(() => importPart(this.ctx.storage.sql, record, Date.now()));
+    if (record.type === "positions") await this.note();
   }
 
   override async alarm(): Promise<void> {

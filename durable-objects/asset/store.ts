@@ -17,6 +17,7 @@ const steps = [
      what TEXT NOT NULL,
      request TEXT
    );
+   CREATE INDEX history_in_time ON history (at);
    CREATE TABLE subjects (request TEXT PRIMARY KEY, json TEXT NOT NULL);
    CREATE TABLE contents (id TEXT PRIMARY KEY, text TEXT NOT NULL);
    CREATE TABLE effects (seq INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL);`,
@@ -89,16 +90,25 @@ export class AssetStore {
 
   latestHistory(count: number): Entry[] {
     return this.#storage.sql
-      .exec<Entry>("SELECT at, who, what, request FROM history ORDER BY seq DESC LIMIT ?", count)
+      .exec<Entry>("SELECT at, who, what, request FROM history ORDER BY at DESC, seq DESC LIMIT ?", count)
+      .toArray();
+  }
+
+  historyAfter(seq: number, count = -1): NumberedEntry[] {
+    return this.#storage.sql
+      .exec<NumberedEntry>("SELECT * FROM history WHERE seq > ? ORDER BY seq LIMIT ?", seq, count)
+      .toArray();
+  }
+
+  historyBetween(from: number, to: number): Entry[] {
+    return this.#storage.sql
+      .exec<Entry>("SELECT * FROM history WHERE at BETWEEN ? AND ?", from, to)
       .toArray();
   }
 
   /** The lines that the inbox has not acknowledged. */
   unindexedHistory(): NumberedEntry[] {
-    const indexed = this.#storage.kv.get<number>("indexed") ?? 0;
-    return this.#storage.sql
-      .exec<NumberedEntry>("SELECT * FROM history WHERE seq > ? ORDER BY seq", indexed)
-      .toArray();
+    return this.historyAfter(this.#storage.kv.get<number>("indexed") ?? 0);
   }
 
   markIndexed(seq: number): void {

@@ -58,6 +58,12 @@ export class Listing {
     return this.#select("id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
   }
 
+  assetAfter(id: string): string | undefined {
+    return this.#sql
+      .exec<{ id: string }>("SELECT id FROM assets WHERE id > ? ORDER BY id LIMIT 1", id)
+      .toArray()[0]?.id;
+  }
+
   of(asset: string): Item[] {
     return this.#select("asset = ?", asset);
   }

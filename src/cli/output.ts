@@ -26,6 +26,11 @@ export function note(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
+/** One line that the next replaces, on a terminal only. With no text, it is cleared. */
+export function progress(text: string | null | false): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text || ""}`);
+}
+
 /** Rows with their columns lined up. Pass text from agents through `visibleLine` first. */
 export function table(rows: string[][], indent = ""): string {
   const width = (cell = ""): number => [...stripVTControlCharacters(cell)].length;

@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../core/problem.ts";
+import { SECOND } from "../core/time.ts";
 import { type Ask, clientOf } from "../shim/client.ts";
 import { loadSettings } from "../shim/state/secrets.ts";
 
@@ -8,4 +10,15 @@ export function ownerClient(state: string): Ask {
   if (!url) throw new Problem(503, "No Worker is known. Run `brain up`, or set BRAIN_WORKER_URL.");
   if (!key) throw new Problem(401, "This needs the owner's key. Set BRAIN_OWNER_KEY.");
   return clientOf({ name: "Worker", url, key });
+}
+
+/** A client that waits out the key's rate limit, for work that takes many requests. */
+export function patiently(ask: Ask): Ask {
+  const again: Ask = (path, answer, options) =>
+    ask(path, answer, options).catch(async (error: unknown) => {
+      if (!(error instanceof Problem && error.status === 429)) throw error;
+      await sleep(5 * SECOND);
+      return again(path, answer, options);
+    });
+  return again;
 }

@@ -4,6 +4,7 @@ import type { Context } from "hono";
 import { whyNotLocal } from "../core/access/localhost.ts";
 import type { ShimAccess } from "../core/access/routes.ts";
 import { buildServer } from "../core/access/server.ts";
+import { logLine } from "../core/log-line.ts";
 import { Problem } from "../core/problem.ts";
 import type { Settings } from "../core/settings/settings.ts";
 import { forwardTo } from "./forward.ts";
@@ -41,7 +42,8 @@ export async function startShim({ brain: dir, state, settings, port }: ShimOptio
       "PUT /brain/:path{.+}": forward,
       "GET /tier": forward,
     },
-    onCrash: (error) => console.error(error),
+    // The caller has been told of a refusal, and this may be the person's terminal.
+    log: (event, fields) => event === "request.crashed" && console.error(logLine(event, fields, Date.now())),
   });
 
   const server = createServer(getRequestListener(app.fetch));

@@ -2,6 +2,7 @@ import { buildServer } from "../core/access/server.ts";
 import { version } from "../core/version.ts";
 import { log } from "../services/log.ts";
 import { admit } from "./admit.ts";
+import { backupHandlers } from "./backup-routes.ts";
 import { gateHandlers } from "./gate-routes.ts";
 import type { WorkerEnv } from "./handlers.ts";
 import { keyHandlers } from "./key-routes.ts";
@@ -26,6 +27,7 @@ export default buildServer<WorkerEnv, "worker">({
   pageFor,
   handlers: {
     "GET /health": (context) => context.json({ status: "ok", version }),
+    ...backupHandlers,
     ...gateHandlers,
     ...ownerHandlers,
     ...keyHandlers,
@@ -35,5 +37,5 @@ export default buildServer<WorkerEnv, "worker">({
     ...reviewHandlers,
     ...staticHandlers,
   },
-  onCrash: (error) => log("request.crashed", { cause: error.stack ?? error.message }),
+  log,
 });

@@ -5,7 +5,8 @@ import { Problem } from "../core/problem.ts";
 import { decideSchema, logQuerySchema, pageQuerySchema } from "../core/review/api.ts";
 import { splitId, splitVersion } from "../core/review/ids.ts";
 import { inboxLink, requestLink } from "../core/review/link.ts";
-import type { Settings } from "../core/settings/settings.ts";
+import { required, type Settings } from "../core/settings/settings.ts";
+import { send } from "../services/notify.ts";
 import type { WorkerHandlers } from "./handlers.ts";
 import { decideAll, detailOf } from "./reviews.ts";
 
@@ -17,7 +18,7 @@ function canLink({ BRAIN_PUBLIC_URL, BRAIN_LINK_SECRET }: Settings): boolean {
 }
 
 export const ownerHandlers: WorkerHandlers<
-  "GET /reviews" | "GET /reviews/:id" | "POST /reviews/decide" | "GET /log"
+  "GET /reviews" | "GET /reviews/:id" | "POST /reviews/decide" | "POST /reviews/test-notice" | "GET /log"
 > = {
   "GET /reviews": async ({ req, env, json }) => {
     const settings = settingsOf(env);
@@ -46,6 +47,18 @@ export const ownerHandlers: WorkerHandlers<
       throw new Problem(422, "Privileged requests are approved one by one. Name one.");
     }
     return json(await decideAll(env, ids.map(splitVersion), { ...decision, by: `key ${get("key").id}` }));
+  },
+
+  "POST /reviews/test-notice": async ({ env, json }) => {
+    const settings = settingsOf(env);
+    const channel = { url: required(settings, "BRAIN_NOTIFY_URL"), format: settings.BRAIN_NOTIFY_FORMAT };
+    await send(channel, {
+      event: "test",
+      asset: null,
+      title: "A test from `brain doctor`: this channel works.",
+      url: null,
+    });
+    return json({ sent: true });
   },
 
   "GET /log": async ({ req, env, json }) =>

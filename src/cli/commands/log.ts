@@ -28,7 +28,8 @@ export function define(command: Command): void {
         if (page.length < LARGEST_PAGE) break;
         query.set("before", String(page.at(-1)?.seq));
       }
-      entries.reverse();
+      // An import adds old lines late.
+      entries.sort((a, b) => a.at - b.at || a.seq - b.seq);
 
       if (options.json)
         return printJson(

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { closeSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from "node:fs";
+import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MB } from "../../core/access/body.ts";
@@ -34,9 +34,18 @@ const tether = `
 ) &
 exec "$@" 3<&-`;
 
+export const LARGEST_LOG = 10 * MB;
+
+/** Moves a full log's lines to one older file. The program appends, so it need not reopen anything. */
+export function trimLog(path: string): void {
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= LARGEST_LOG) return;
+  copyFileSync(path, `${path}.old`);
+  truncateSync(path);
+}
+
 function openLog(path: string): number {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 10 * MB) renameSync(path, `${path}.old`);
+  trimLog(path);
   return openSync(path, "a", 0o600);
 }
 
@@ -67,9 +76,11 @@ export async function startTethered({ name, command, env, log, health }: Program
     child.stdio[3]?.destroy();
     return exited;
   };
+  const trimming = setInterval(() => trimLog(log), MINUTE).unref();
   let hasExited = false;
   void exited.then(() => {
     hasExited = true;
+    clearInterval(trimming);
     return stop();
   });
 

@@ -1,4 +1,6 @@
 import { type Context, type Env, Hono } from "hono";
+import { routePath } from "hono/route";
+import type { LogFields } from "../log-line.ts";
 import { Problem } from "../problem.ts";
 import { type Access, routes } from "./routes.ts";
 
@@ -11,8 +13,7 @@ type Server<E extends Env, Side extends "shim" | "worker"> = {
   handlers: Record<string, Handler<E> | undefined>;
   /** Another rendering of a Problem than JSON, where there is one: a page for a browser. */
   pageFor?: (problem: Problem, context: Context<E>) => Response | undefined;
-  /** Told of every error that is not a Problem; the caller learns nothing of it. */
-  onCrash: (error: Error) => void;
+  log: (event: string, fields: LogFields) => void;
 };
 
 /** Builds one of the two servers from the route table. */
@@ -39,9 +40,18 @@ export function buildServer<E extends Env, Side extends "shim" | "worker">(serve
     return problem.toResponse();
   });
   app.onError((error, context) => {
-    if (error instanceof Problem) return server.pageFor?.(error, context) ?? error.toResponse();
-    server.onCrash(error);
-    return new Problem(500, `The ${server.side} failed on this request. Its log has the cause.`).toResponse();
+    // The route's pattern, never its path, which may be a signed link.
+    const fields = { request: crypto.randomUUID(), route: `${context.req.method} ${routePath(context)}` };
+    const problem =
+      error instanceof Problem
+        ? error
+        : new Problem(500, `The ${server.side} failed. Its log has the cause under ${fields.request}.`);
+    if (problem !== error) server.log("request.crashed", { ...fields, cause: error.stack ?? error.message });
+    else if (problem.status !== 429) server.log("request.refused", { ...fields, status: problem.status });
+
+    const response = server.pageFor?.(problem, context) ?? problem.toResponse();
+    response.headers.set("x-request-id", fields.request);
+    return response;
   });
   return app;
 }

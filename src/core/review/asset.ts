@@ -97,6 +97,10 @@ export type Event =
   | { type: "ask"; terms: Terms; nonce: string; insists?: boolean }
   | { type: "withdraw"; by: string }
   | { type: "write"; change: Change; terms: Terms; nonce: string }
+  | ({ type: "restore" } & Pick<AssetRecord, "standing" | "unreviewed">)
+  | { type: "reopen"; terms: Terms; nonce: string; expiresAt: number | null }
+  /** Lines of another Worker's history. */
+  | { type: "recall"; entries: Entry[] }
   /** An approved write may no longer be made. */
   | { type: "void"; request: string; why: string }
   | { type: "settled"; nonce: string; result: Settled; grace: number }

@@ -2,6 +2,7 @@ import { type AssetRecord, type Event, type Outcome, refused, type Step } from "
 import { ageStanding, decideAsset, use } from "./grace.ts";
 import { isAssetId, pathOf, tierOfAsset } from "./ids.ts";
 import { ageRequests, ask, decideRequest, withdraw } from "./requests.ts";
+import { reopen, restore } from "./restore.ts";
 import { rollBack, settle, voidWrite, write } from "./writes.ts";
 
 /**
@@ -46,6 +47,13 @@ function apply(step: Step, event: Event, now: number): Outcome {
       return withdraw(step, event.by, now);
     case "write":
       return pathOf(id) ? write(step, event, now) : refused(`${id} is not a file.`);
+    case "restore":
+      return restore(step, event, now);
+    case "reopen":
+      return isReversible ? refused(`${id} is reversible: it takes no requests.`) : reopen(step, event, now);
+    case "recall":
+      step.history.push(...event.entries);
+      return { type: "done" };
     case "void":
       return voidWrite(step, event, now);
     case "settled":

@@ -1,5 +1,6 @@
 import { isAsset, isOperation, type Tier, tierOf, titleOf } from "../classify/operations.ts";
 import { judgePath } from "../put/path.ts";
+import type { Subject } from "./subject.ts";
 
 export const POLICY = "policy";
 
@@ -31,6 +32,14 @@ export function tierOfAsset(id: string): Tier {
   if (path === undefined) return tierOf(id);
   const judged = judgePath(path);
   return "tier" in judged ? judged.tier : "privileged";
+}
+
+/** Whether an asset is the one that holds the requests for a subject. */
+export function holdsSubject(id: string, subject: Subject): boolean {
+  if (subject.kind === "call")
+    return id === subject.operations.find((operation) => tierOf(operation) === "privileged");
+  if (subject.kind === "policy") return id === POLICY;
+  return id === (subject.kind === "write" ? `write:${subject.path}` : `deploy:${subject.repo}`);
 }
 
 export function titleOfAsset(id: string): string {

@@ -9,7 +9,12 @@ import { inboxLink, requestLink } from "./link.ts";
 export type MessageEvent = Notice["event"] | "flood";
 
 /** What BRAIN_NOTIFY_URL receives. */
-export type Message = { event: MessageEvent; asset: string | null; title: string; url: string | null };
+export type Message = {
+  event: MessageEvent | "test";
+  asset: string | null;
+  title: string;
+  url: string | null;
+};
 
 /** At most this many requests from the last hour are announced one by one while they stay undecided. */
 export const MOST_ANNOUNCED = 10;

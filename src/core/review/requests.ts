@@ -83,7 +83,7 @@ export function ask(
   };
   asset.requests.push(request);
   record(step, request, terms.asker, "asked", now);
-  // The owner, who alone insists, is at the terminal and needs no message.
+  // The owner, who alone insists or imports, is at the terminal and needs no message.
   if (!insists)
     step.effects.push({
       type: "notify",

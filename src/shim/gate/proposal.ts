@@ -40,7 +40,9 @@ export async function proposePolicy({ brain, state, approved, ask }: Proposal): 
   }
   try {
     parsePolicy(content);
-    if (isNew || Date.now() >= (last?.againAt ?? Infinity)) {
+    // A version that was approved, on a Worker that now has none, is put up again: that may be a new Worker.
+    const againAt = last?.againAt ?? (approved === null ? 0 : Infinity);
+    if (isNew || Date.now() >= againAt) {
       await ask("/gate/policy", proposedSchema, { body: { content } });
       writeJsonFile(file, { format: 1, id, againAt: Date.now() + 7 * DAY });
     }

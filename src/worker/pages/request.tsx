@@ -1,4 +1,5 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
+import { tierOf } from "../../core/classify/operations.ts";
 import type { Decided, Detail } from "../../core/review/api.ts";
 import type { ReviewRequest } from "../../core/review/asset.ts";
 import { titleOfAsset } from "../../core/review/ids.ts";
@@ -6,7 +7,7 @@ import { outcomeOf } from "../../core/review/status.ts";
 import type { GrantKind, Subject } from "../../core/review/subject.ts";
 import { spoken } from "../../core/time.ts";
 import type { Page } from "./page.tsx";
-import { Ago, Banner, History, Notes, type Tone } from "./parts.tsx";
+import { Ago, Banner, History, Notes, type Tone, Verbatim } from "./parts.tsx";
 import { SubjectView } from "./subjects.tsx";
 
 const choices: Record<GrantKind, { name: string; meaning: string }> = {
@@ -67,13 +68,18 @@ type Shown = {
 /** A request with its form while it is pending, and with its outcome afterwards. */
 export function requestPage({ detail, request, subject, now, refusal, notes }: Shown): Page {
   const isPending = request.state === "pending";
+  // The heading must not make a call of several privileged parts look like its first.
+  const others =
+    subject.kind === "call" ? subject.operations.filter((id) => tierOf(id) === "privileged").length - 1 : 0;
   const content = (
     <>
       <p class="eyebrow">
         Asked <Ago at={request.askedAt} now={now} />
         {isPending && ` · expires in ${spoken(request.expiresAt - now)}`}
       </p>
-      <h1>{titleOfAsset(detail.asset)}</h1>
+      <h1>
+        <Verbatim text={titleOfAsset(detail.asset) + (others > 0 ? `, and ${others} more` : "")} />
+      </h1>
       {refusal && (
         <Banner tone="warn" title="This changed nothing">
           {refusal}

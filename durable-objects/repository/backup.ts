@@ -1,0 +1,76 @@
+import type { RepositoryExport } from "../../src/core/backup/records.ts";
+import { parseRelayConfig } from "../../src/core/relay/config.ts";
+import type { Run } from "../../src/core/relay/run.ts";
+import { RunStore } from "./run-store.ts";
+
+const OWN_AT_ONCE = 2000;
+
+type Positions = Extract<RepositoryExport, { type: "positions" }>;
+type OwnPart = Extract<RepositoryExport, { type: "own" }>;
+
+/** A deploy that is past its approval stays behind: it must not be made twice. */
+function canStartAgain({ route, progress }: Run): boolean {
+  return route.agent !== "deploy" || progress.step === "approval";
+}
+
+/** Part 0 is the positions; the later ones are the relay's own files and commits, until there are no more. */
+export function exportPart(sql: SqlStorage, repo: string, part: number): RepositoryExport | undefined {
+  if (part === 0) {
+    const unfinished = new RunStore(sql).unfinished().filter(canStartAgain).reverse();
+    return {
+      type: "positions",
+      repo,
+      refs: sql
+        .exec<Positions["refs"][number]>("SELECT ref, last, target FROM refs WHERE last IS NOT NULL")
+        .toArray(),
+      comments: sql.exec<Positions["comments"][number]>("SELECT pull, marker, id FROM comments").toArray(),
+      runs: unfinished.map(({ id, change, route, notes, branch, createdAt }) => ({
+        id,
+        change,
+        route,
+        notes,
+        branch,
+        createdAt,
+      })),
+    };
+  }
+  const page = [OWN_AT_ONCE, (part - 1) * OWN_AT_ONCE];
+  const files = sql
+    .exec<OwnPart["files"][number]>("SELECT path, id FROM own_files LIMIT ? OFFSET ?", ...page)
+    .toArray();
+  const commits = sql
+    .exec<OwnPart["commits"][number]>("SELECT id, parent FROM own_commits LIMIT ? OFFSET ?", ...page)
+    .toArray();
+  return files.length + commits.length > 0 ? { type: "own", repo, files, commits } : undefined;
+}
+
+/** Takes over another Worker's place, but never moves a ref on which this one has begun its own work. */
+export function importPart(sql: SqlStorage, record: RepositoryExport, now: number): void {
+  if (record.type === "own") {
+    for (const { path, id } of record.files)
+      sql.exec("INSERT OR IGNORE INTO own_files VALUES (?, ?)", path, id);
+    for (const { id, parent } of record.commits)
+      sql.exec("INSERT OR IGNORE INTO own_commits VALUES (?, ?)", id, parent);
+    return;
+  }
+  for (const { ref, last, target } of record.refs) {
+    sql.exec(
+      `INSERT INTO refs (ref, head, last, target, is_baseline, due_at) VALUES (?, ?, ?, ?, 0, ?)
+       ON CONFLICT DO UPDATE SET head = excluded.head, last = excluded.last, is_baseline = 0 WHERE is_baseline`,
+      ...[ref, last, last, target, now],
+    );
+  }
+  for (const { pull, marker, id } of record.comments)
+    sql.exec("INSERT OR IGNORE INTO comments VALUES (?, ?, ?)", pull, marker, id);
+
+  const runs = new RunStore(sql);
+  for (const run of record.runs.filter(({ id }) => !runs.get(id))) {
+    const route = parseRelayConfig(JSON.stringify({ relay: { routes: [run.route] } })).value?.routes[0];
+    if (!route) throw new Error(`The route of the run ${run.id} is not valid.`);
+    const progress: Run["progress"] = { step: route.agent === "deploy" ? "approval" : "claim" };
+    runs.save(
+      { ...run, route, progress, openedAt: now, attempt: 1, strikes: 0, crashes: 0, isParked: false },
+      now,
+    );
+  }
+}

@@ -1,0 +1,52 @@
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import type { Command } from "@commander-js/extra-typings";
+import { MB } from "../../core/access/body.ts";
+import { readExport } from "../../core/backup/file.ts";
+import { type ExportRecord, importedSchema, MOST_IMPORTED_AT_ONCE } from "../../core/backup/records.ts";
+import { decodeText } from "../../core/brain/text.ts";
+import { visibleLine } from "../../core/visible.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { stateOption } from "../options.ts";
+import { note, print, progress } from "../output.ts";
+import { ownerClient, patiently } from "../owner.ts";
+
+/** The records in runs that one request can take. */
+function* batchesOf(records: ExportRecord[]): Generator<ExportRecord[]> {
+  let [batch, size]: [ExportRecord[], number] = [[], 0];
+  for (const record of records) {
+    batch.push(record);
+    size += JSON.stringify(record).length;
+    if (batch.length < MOST_IMPORTED_AT_ONCE && size < MB) continue;
+    yield batch;
+    [batch, size] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("<file>", "a file from `brain export`, or - for standard input")
+    .addOption(stateOption)
+    .addHelpText(
+      "after",
+      "\nIt keeps what this Worker has decided, and can be repeated. The policy and standing grants\ncome back as pending.\n\nExample:\n  BRAIN_WORKER_URL=https://brain.example.com BRAIN_OWNER_KEY=… brain import backup.jsonl",
+    )
+    .action(async (file, options) => {
+      const records = readExport(decodeText(await (file === "-" ? buffer(process.stdin) : readFile(file))));
+      const ask = patiently(ownerClient(stateFolder(options.state)));
+      const skipped: string[] = [];
+      let sent = 0;
+      for (const batch of batchesOf(records)) {
+        skipped.push(...(await ask("/import", importedSchema, { body: { records: batch } })).skipped);
+        sent += batch.length;
+        progress(sent < records.length && `${sent} of ${records.length} records…`);
+      }
+
+      print(`Imported ${records.length - skipped.length} of ${records.length} records.`);
+      if (records.some(({ type }) => type === "request"))
+        print("Requests, standing grants and the policy wait for you in `brain review`.");
+      for (const why of new Set(skipped)) note(`brain: left out ${visibleLine(why, 400)}`);
+      if (skipped.length > 0) process.exitCode = 1;
+    });
+}

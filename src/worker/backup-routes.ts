@@ -1,0 +1,105 @@
+import { assetOf, type Env, inboxOf, keyringOf, settingsOf } from "../../durable-objects/env.ts";
+import { MB, readJson } from "../core/access/body.ts";
+import {
+  type ExportPage,
+  type ExportRecord,
+  exportQuerySchema,
+  importSchema,
+} from "../core/backup/records.ts";
+import { parse } from "../core/parse.ts";
+import { Problem } from "../core/problem.ts";
+import { isAssetId } from "../core/review/ids.ts";
+import { watchedRepos } from "../core/settings/relay.ts";
+import type { WorkerHandlers } from "./handlers.ts";
+
+/** A page ends after this many calls to objects, or once it is this large. */
+const MOST_CALLS = 40;
+const LARGEST_PAGE = MB;
+
+/** The stub's own type gives up on a call's arguments, which may be any JSON. */
+function assetRecordAfter(
+  env: Env,
+  id: string,
+  place: string,
+): Promise<{ record: ExportRecord; cursor: string } | undefined> {
+  return assetOf(env, id).exportAfter(place);
+}
+
+/** A cursor is `<kind>|<name>|<place within it>`. No asset and no repository has a `|` in its name. */
+async function recordsAfter(env: Env, cursor: string): Promise<ExportPage> {
+  const [kind, name = "", place = ""] = cursor.split("|");
+  const repos = watchedRepos(settingsOf(env));
+  const nextAsset = async (): Promise<string | null> => {
+    const id = await inboxOf(env).assetAfter(kind === "asset" ? name : "");
+    return id ? `asset|${id}|` : null;
+  };
+  // The relay's own files go before its positions: a position alone would take them for someone's push.
+  const repoFrom = async (index: number): Promise<string | null> =>
+    repos[index] ? `repo|${repos[index]}|1` : nextAsset();
+
+  if (kind === "keys") {
+    const keys = await keyringOf(env).listHashed();
+    return { records: keys.map((key) => ({ type: "key", ...key })), next: await repoFrom(0) };
+  }
+  if (kind === "repo" && repos.includes(name) && /^\d+$/.test(place)) {
+    const record: ExportRecord | undefined = await env.REPOSITORY.getByName(name).exportPart(
+      name,
+      Number(place),
+    );
+    if (place === "0")
+      return { records: record ? [record] : [], next: await repoFrom(repos.indexOf(name) + 1) };
+    return { records: record ? [record] : [], next: `repo|${name}|${record ? Number(place) + 1 : 0}` };
+  }
+  if (kind !== "asset" || !isAssetId(name))
+    throw new Problem(422, "`after` must be the `next` of an earlier page.");
+  const found = await assetRecordAfter(env, name, place);
+  return found
+    ? { records: [found.record], next: `asset|${name}|${found.cursor}` }
+    : { records: [], next: await nextAsset() };
+}
+
+/** Why a record was left out, if it was. */
+async function importOne(env: Env, record: ExportRecord): Promise<string | undefined> {
+  if (record.type === "key")
+    return keyringOf(env)
+      .add(record)
+      .then(() => undefined);
+  if ("repo" in record) {
+    const isWatched = watchedRepos(settingsOf(env)).includes(record.repo);
+    if (isWatched) await env.REPOSITORY.getByName(record.repo).importPart(record);
+    return isWatched ? undefined : `${record.repo}: it is not in BRAIN_REPO or BRAIN_WATCH_REPOS here.`;
+  }
+  if (!isAssetId(record.asset)) return `${record.asset}: there is no such asset here.`;
+  const outcome = await assetOf(env, record.asset).importRecord(record);
+  return outcome.type === "refused" ? `${record.asset}: ${outcome.why}` : undefined;
+}
+
+export const backupHandlers: WorkerHandlers<"GET /export" | "POST /import"> = {
+  "GET /export": async ({ req, env, json }) => {
+    const page: ExportPage = {
+      records: [],
+      next: parse(exportQuerySchema, req.query(), "The query").after ?? "keys",
+    };
+    for (
+      let calls = 0, size = 0;
+      page.next !== null && calls < MOST_CALLS && size < LARGEST_PAGE;
+      calls += 2
+    ) {
+      const { records, next } = await recordsAfter(env, page.next);
+      page.records.push(...records);
+      page.next = next;
+      size += JSON.stringify(records).length;
+    }
+    return json(page, 200, { "cache-control": "no-store" });
+  },
+
+  "POST /import": async ({ req, env, json }) => {
+    const { records } = parse(importSchema, await readJson(req.raw, 16 * MB), "The import");
+    const skipped: string[] = [];
+    for (const record of records) {
+      const why = await importOne(env, record);
+      if (why) skipped.push(why);
+    }
+    return json({ skipped });
+  },
+};

@@ -1,0 +1,153 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Daemon } from "../../scripts/support/daemon.ts";
+import { Sandbox } from "../../scripts/support/sandbox.ts";
+import { Stack } from "../../scripts/support/stack.ts";
+import { findProgram } from "../../src/cli/up/gitea-program.ts";
+import { ask } from "../support/gate.ts";
+
+const anyPorts = ["--port", "0", "--worker-port", "0", "--gitea-port", "0"];
+
+/** The command lines of all processes that name a sandbox. */
+function processesIn({ home }) {
+  const all = execFileSync("ps", ["-A", "-ww", "-o", "args="], { encoding: "utf8" });
+  return all.split("\n").filter((line) => line.includes(home));
+}
+
+async function started({ onTestFinished }, options) {
+  const stack = await Stack.start(options);
+  onTestFinished(() => stack.remove());
+  return stack;
+}
+
+test("Ctrl-C and SIGKILL both leave nothing running, and the next start has all the state", async (context) => {
+  const stack = await started(context, { gitea: true });
+  const { sandbox, settings } = stack;
+  const { request } = await ask(stack.shimUrl, "docker volume rm data");
+  await sandbox.git(["commit", "--allow-empty", "-m", "Kept"]);
+  await sandbox.git(["push"]);
+
+  for (const [signal, status] of [
+    ["SIGINT", 0],
+    ["SIGKILL", null],
+  ]) {
+    expect(processesIn(sandbox).join("\n")).toMatch(/workerd.*gitea|gitea.*workerd/s);
+    await stack.daemon.stop(signal);
+    expect(stack.daemon.child.exitCode).toBe(status);
+    await expect.poll(() => processesIn(sandbox)).toEqual([]);
+
+    await stack.up();
+    expect(stack.settings).toEqual(settings);
+    expect((await ask(stack.shimUrl, "docker volume rm data")).request).toBe(request);
+    expect(await sandbox.git(["ls-remote", "origin", "main"])).toContain(
+      await sandbox.git(["rev-parse", "HEAD"]),
+    );
+  }
+});
+
+test("a taken port and a locked state folder are each named, with the way out", async (context) => {
+  const { sandbox, shimUrl } = await started(context);
+  const { port } = new URL(shimUrl);
+  const elsewhere = ["up", "--brain", sandbox.brainDir, "--state", join(sandbox.home, "other"), ...anyPorts];
+  for (const flag of ["--port", "--worker-port", "--gitea-port"]) {
+    const { status, stderr } = await sandbox.brain([...elsewhere, "--gitea", flag, port]);
+    expect({ status, stderr }).toEqual({
+      status: 1,
+      stderr: expect.stringMatching(`Port ${port}, for .*, is taken.*${flag}\\.\n$`),
+    });
+  }
+  for (const command of [
+    ["up", ...anyPorts],
+    ["serve", "--port", "0"],
+  ]) {
+    const { status, stderr } = await sandbox.brain(command);
+    expect({ status, stderr }).toEqual({
+      status: 1,
+      stderr: expect.stringMatching(/is in use by process \d+.*--state\.\n$/),
+    });
+  }
+  expect((await fetch(`${shimUrl}/health`)).status).toBe(200);
+});
+
+test("where no Gitea can be had, boot and gate run, and it says what the relay needs", async ({
+  onTestFinished,
+}) => {
+  const sandbox = new Sandbox();
+  const bin = join(sandbox.home, "bin");
+  mkdirSync(bin);
+  for (const name of ["git", "sleep"]) symlinkSync(findProgram(name), join(bin, name));
+  const daemon = await Daemon.start(sandbox, ["up", "--new", "--gitea", ...anyPorts], {
+    PATH: bin,
+    XDG_CACHE_HOME: bin,
+  });
+  onTestFinished(() => daemon.stop().then(() => sandbox.remove()));
+
+  expect(daemon.output).toContain(`Made a starter brain in ${sandbox.brainDir}`);
+  expect(daemon.output).toMatch(/The relay is off\. Neither gitea nor micromamba.*It needs/s);
+  expect((await fetch(`${daemon.urlOf("Shim")}/boot`)).status).toBe(200);
+  expect((await ask(daemon.urlOf("Shim"), "docker ps")).decision).toBe("allow");
+  expect((await ask(daemon.urlOf("Shim"), "docker volume rm data")).reason).toContain("In phase 1");
+  expect((await sandbox.brain(["review"])).stdout).not.toContain("volume");
+});
+
+test("secrets are kept for the owner alone, and reach no output, log or brain", async (context) => {
+  const stack = await started(context, { gitea: true, env: { BRAIN_NOTIFY_URL: "" } });
+  const { stateDir, brainDir } = stack.sandbox;
+  await ask(stack.shimUrl, "docker volume rm data");
+  await expect
+    .poll(() => stack.daemon.output)
+    .toMatch(/Approve\? docker volume rm data\n +Run `brain review`/);
+
+  expect(statSync(stateDir).mode & 0o777).toBe(0o700);
+  for (const file of ["secrets.json", "instance.json", "gitea/account.json"])
+    expect(statSync(join(stateDir, file)).mode & 0o777).toBe(0o600);
+  const files = ["worker/worker.log", "worker/config.capnp", "gitea/gitea.log"].map((file) =>
+    join(stateDir, file),
+  );
+  const readable = [
+    stack.daemon.output,
+    ...[...files, join(brainDir, ".git/config")].map((file) => readFileSync(file, "utf8")),
+    ...(await Promise.all(
+      [["review"], ["review", "--json"], ["log"], ["boot"]].map(
+        async (args) => (await stack.sandbox.brain(args)).stdout,
+      ),
+    )),
+  ].join("\n");
+  const {
+    BRAIN_OWNER_KEY,
+    BRAIN_KEY,
+    BRAIN_LINK_SECRET,
+    GITEA_TOKEN,
+    GITEA_WEBHOOK_SECRET,
+    BRAIN_NOTIFY_URL,
+  } = stack.settings;
+  for (const secret of [
+    BRAIN_OWNER_KEY,
+    BRAIN_KEY,
+    BRAIN_LINK_SECRET,
+    GITEA_TOKEN,
+    GITEA_WEBHOOK_SECRET,
+    BRAIN_NOTIFY_URL,
+    "/review/",
+  ]) {
+    expect(readable).not.toContain(secret);
+  }
+  expect(readdirSync(brainDir)).not.toContain("secrets.json");
+});
+
+test.for([
+  [{ BRAIN_PHASE: "3" }, "BRAIN_PHASE: must be 1 or 2"],
+  [{ CHLOVA_PHASE: "two" }, "BRAIN_PHASE: must be 1 or 2"],
+  [{ BRAIN_GRACE_SECONDS: "604801" }, "never lengthen"],
+  [{ BRAIN_OWNER_KEY: "short" }, "BRAIN_OWNER_KEY: must be 16 characters"],
+  [{ BRAIN_OWNER_KEY: "the-same-key-for-both", BRAIN_KEY: "the-same-key-for-both" }, "must differ"],
+  [{ GITEA_URL: "http://127.0.0.1:9" }, "also needs GITEA_TOKEN and BRAIN_REPO"],
+])("it does not start with %j", async ([env, message], { onTestFinished }) => {
+  const sandbox = new Sandbox();
+  onTestFinished(() => sandbox.remove());
+  const { status, stderr } = await sandbox.brain(["up", "--new", ...anyPorts], { env });
+  expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(message) });
+  expect(stderr).not.toContain("    at ");
+});

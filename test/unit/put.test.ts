@@ -1,0 +1,207 @@
+import { expect, test } from "vitest";
+import { checkConditions, contentOf, replacedEntry } from "../../src/core/put/content.ts";
+import { judgePath } from "../../src/core/put/path.ts";
+import { newAsset } from "../../src/core/review/asset.ts";
+import { transition } from "../../src/core/review/cycle.ts";
+import { termsOf } from "../../src/core/review/subject.ts";
+
+test.for([
+  "focus.md",
+  "projets/boutique été.md",
+  "notes/会议.MD",
+  "todo/a.txt",
+  "decisions/use-sqlite.md",
+  "workspace/backlog/x.md",
+])("%s is a document", (path) => {
+  expect(judgePath(path)).toEqual({ tier: "reversible" });
+});
+
+test.for([
+  "agents/x.md",
+  "Agents/X.md",
+  "ａgents/x.md",
+  "profil/notes.md",
+  "CLAUDE.md",
+  "app/AGENTS.md",
+  "scripts/x.sh",
+  "teams/a.yml",
+  "Makefile",
+  "app/server.py",
+])("%s is privileged", (path) => expect(judgePath(path)).toEqual({ tier: "privileged" }));
+
+const refused = {
+  "leaves the brain": [
+    "",
+    "../x.md",
+    "a/../../x.md",
+    "a/../policy.yml",
+    "/etc/x.md",
+    "a//b.md",
+    "./focus.md",
+    "a/",
+    "．．/x.md",
+  ],
+  "another name": [
+    "a\\..\\x.md",
+    "%2e%2e/x.md",
+    "policy.yml.",
+    "policy.yml ",
+    "POLICY~1.YML",
+    "policy.yml::$DATA",
+    "C:/x.md",
+    "a\nb.md",
+  ],
+  invisible: ["policy\u200B.yml", "a\0.md", ".g\u200Cit/config", "a\u202E.md"],
+  identity: [
+    "profil/brain-constitution.md",
+    "PROFIL/Brain-Constitution.MD",
+    "kernel.md",
+    "\u212AERNEL.md",
+    "PATHſ.md",
+    "profil/handoff-matrix.md",
+  ],
+  rules: ["policy.yml", "Policy.YAML", "brain.yml", "ｐolicy.yml", "policy.yml/x.md"],
+  records: ["claims/x.yml", "Audits/x.md", "decisions/20261225-0635-kernel-auditor-9702e42.md"],
+  hidden: [
+    ".git/hooks/pre-commit",
+    ".gitea/workflows/a.yml",
+    "app/.github/x.md",
+    ".gitattributes",
+    ".claude/settings.json",
+    ".husky/x",
+  ],
+  "CI or hook": ["Jenkinsfile", "scripts/hooks/pre-push", "githooks/x.md", "lefthook.yml", "ci/run.sh"],
+  secret: ["MYSECRETS", "mysecrets.md", "app/.env", "keys/server.pem"],
+  memory: ["workspace/coach/handoff.md"],
+  "too long": [`${"a".repeat(238)}.md`],
+};
+
+test.for(Object.entries(refused).flatMap(([why, paths]) => paths.map((path) => [path, why])))(
+  "%j is refused",
+  ([path, why]) => {
+    expect(judgePath(path)).toEqual({ why: expect.stringContaining(why) });
+  },
+);
+
+const bytes = (text) => new TextEncoder().encode(text);
+
+test.for([
+  ["a.md", "application/json; charset=utf-8", '{"content":"é\\r\\n"}', "é\r\n"],
+  ["a.md", "application/x-www-form-urlencoded", '{"content":"x"}', "x"],
+  ["a.md", "text/markdown", "\uFEFF# a=b&c\r\n", "\uFEFF# a=b&c\r\n"],
+  ["a.json", "text/plain", '{"content":"x"}', '{"content":"x"}'],
+  ["a.md", undefined, "", ""],
+])("a body for %s as %s is read exactly", ([path, type, body, content]) => {
+  expect(contentOf(path, type, bytes(body))).toBe(content);
+});
+
+test("content is UTF-8 text of 1 MB at most", () => {
+  expect(contentOf("a.md", undefined, bytes("é".repeat(524_288)))).toHaveLength(524_288);
+  expect(() => contentOf("a.md", undefined, bytes(`${"é".repeat(524_288)}x`))).toThrow("larger than 1 MB");
+  expect(() => contentOf("a.md", undefined, Uint8Array.of(0xe9))).toThrow("not UTF-8");
+  expect(() => contentOf("a.md", "application/json", bytes('{"content":"\\ud800"}'))).toThrow("not UTF-8");
+  expect(() => contentOf("a.md", "application/json", bytes('{"content":"x","tier":"reversible"}'))).toThrow(
+    "tier",
+  );
+});
+
+test.for(["link.md", "link.md/a.md", "Notes/A.md", "notes", "notes/a.md/b.md"])(
+  "%s has something in its way",
+  (path) => {
+    const tree = new Map([
+      ["link.md", { mode: "120000" }],
+      ["notes/a.md", { mode: "100644" }],
+    ]);
+    expect(() => replacedEntry(tree, path)).toThrow("in the way");
+  },
+);
+
+test.for([
+  [{ ifMatch: '"a"' }, "a", true],
+  [{ ifMatch: '"b", "a"' }, "a", true],
+  [{ ifMatch: "*" }, "a", true],
+  [{ ifMatch: "*" }, undefined, false],
+  [{ ifMatch: '"b"' }, "a", false],
+  [{ ifMatch: "" }, "a", false],
+  [{ ifNoneMatch: "*" }, undefined, true],
+  [{ ifNoneMatch: "*" }, "a", false],
+])("%j on a file whose id is %s holds: %s", ([conditions, current, holds]) => {
+  const checking = expect(() => checkConditions(conditions, current));
+  if (holds) checking.not.toThrow();
+  else checking.toThrow("not as you expect");
+});
+
+/** Plays events on one document, a minute apart. */
+function play(...events) {
+  return events.reduce((step, event, index) => transition(step.asset, event, index * 60_000), {
+    asset: newAsset("write:a.md"),
+  });
+}
+const sent = (before, after) => {
+  const change = { branch: "main", before, after };
+  return {
+    type: "write",
+    change,
+    nonce: after,
+    terms: termsOf({ kind: "write", path: "a.md", key: "k", ...change }),
+  };
+};
+const landed = (nonce) => ({
+  type: "settled",
+  nonce,
+  result: { state: "done", commit: "c" },
+  grace: 604_800_000,
+});
+const decided = (decision, version) => ({ type: "decide", decision, version, by: "owner" });
+
+test("a rejection during a write rolls that write back too, once it has landed", () => {
+  const { asset } = play(
+    sent("v0", "v1"),
+    landed("v1"),
+    sent("v1", "v2"),
+    decided("reject", "1"),
+    landed("v2"),
+  );
+  expect(asset).toMatchObject({
+    standing: { state: "rejected" },
+    commit: { kind: "rollback", before: "v2", after: "v0" },
+  });
+});
+
+test("an approval during a write does not cover that write", () => {
+  const { asset } = play(
+    sent("v0", "v1"),
+    landed("v1"),
+    sent("v1", "v2"),
+    decided("approve", "1"),
+    landed("v2"),
+  );
+  expect(asset).toMatchObject({
+    standing: { state: "provisional" },
+    unreviewed: { before: "v1", after: "v2" },
+  });
+});
+
+test("writes with another's commit between them are not rolled back", () => {
+  const { asset } = play(
+    sent("v0", "v1"),
+    landed("v1"),
+    sent("theirs", "v2"),
+    landed("v2"),
+    decided("reject"),
+  );
+  expect(asset).toMatchObject({
+    commit: undefined,
+    ending: { what: expect.stringContaining("between the writes") },
+  });
+});
+
+test("expiry blocks further writes, and keeps the content", () => {
+  const { asset, outcome } = transition(
+    play(sent(null, "v1"), landed("v1")).asset,
+    sent("v1", "v2"),
+    60_000 + 604_800_000,
+  );
+  expect(outcome).toMatchObject({ type: "refused", why: expect.stringContaining("grace ended") });
+  expect(asset.commit).toBeUndefined();
+});

@@ -1,0 +1,144 @@
+import { expect, test } from "vitest";
+import { readExport } from "../../src/core/backup/file.ts";
+import {
+  call,
+  check,
+  DAY,
+  decide,
+  forgetEverything,
+  HOUR,
+  listed,
+  pass,
+  START,
+  useFreshWorld,
+  world,
+} from "./support.ts";
+
+useFreshWorld();
+
+async function exported() {
+  const records = [];
+  for (let next = "keys"; next !== null; ) {
+    const { body } = await call(`/export?${new URLSearchParams({ after: next })}`);
+    records.push(...body.records);
+    next = body.next;
+  }
+  return records.filter((record) => !record.repo);
+}
+
+async function load(records) {
+  for (const record of records)
+    expect((await call("/import", { body: { records: [record] } })).body).toEqual({ skipped: [] });
+}
+
+const log = async () => (await call("/log?limit=1000")).body.entries.map(({ seq, ...entry }) => entry);
+
+test("assets, history and keys move to another Worker with their deadlines, and a repeat changes nothing", async () => {
+  await check("docker ps && git status && ls");
+  await decide("git.read", "approve");
+  await decide("file.read", "reject");
+  await check("docker volume rm pending");
+  const [key, revoked] = [
+    (await call("/keys", { body: { role: "viewer", plan: "pro" } })).body,
+    (await call("/keys", { body: { role: "agent", plan: "free" } })).body,
+  ];
+  const [history, decided, records] = [await log(), await listed("decided"), await exported()];
+  expect(JSON.stringify(records)).not.toContain(key.key);
+
+  await forgetEverything();
+  world.now += HOUR;
+  await load(records.map((record) => (record.id === revoked.id ? { ...record, revokedAt: START } : record)));
+  const once = await log();
+  await load(records);
+  expect(await log()).toEqual(once);
+  expect(once).toEqual(expect.arrayContaining(history));
+  expect(await listed("decided")).toMatchObject(decided.map(({ id, state }) => ({ id, state })));
+  expect(await listed("requests")).toMatchObject([
+    { title: "docker volume rm pending", deadline: START + DAY },
+  ]);
+  expect([(await call("/tier", key)).status, (await call("/tier", { key: revoked.key })).status]).toEqual([
+    200, 401,
+  ]);
+
+  await pass(7 * DAY - HOUR, ["container.read"]);
+  expect(world.messages.map(({ event }) => event)).toContain("reminder");
+  expect(await listed("assets")).toMatchObject([
+    { id: "container.read", state: "blocked", deadline: START + 7 * DAY },
+  ]);
+});
+
+test("the policy and standing grants come back as pending, and a once-grant does not come back", async () => {
+  const content = "rules:\n  - command: npm test\n    tier: reversible\n";
+  await decide((await call("/gate/policy", { body: { content } })).body.request, "approve");
+  await decide((await check("docker restart api")).request, "approve", "standing");
+  await decide((await check("docker volume rm once")).request, "approve");
+  const records = await exported();
+
+  await forgetEverything();
+  await load(records);
+  const pending = await listed("requests");
+  expect(pending.map(({ title }) => title).sort()).toEqual([
+    "docker restart api",
+    expect.stringContaining("policy.yml"),
+  ]);
+  const decisions = async () =>
+    Promise.all(
+      ["npm test", "docker restart api", "docker volume rm once"].map(
+        async (command) => (await check(command)).decision,
+      ),
+    );
+  expect(await decisions()).toEqual(["deny", "deny", "deny"]);
+  for (const { id } of pending) await decide(id, "approve", "standing");
+  expect(await decisions()).toEqual(["allow", "allow", "deny"]);
+});
+
+test("an import overrides no decision made here, and lengthens no grace", async () => {
+  await decide("git.read", "reject");
+  await check("ls");
+  const forever = {
+    state: "provisional",
+    since: START + 99 * DAY,
+    graceEndsAt: START + 999 * DAY,
+    remindAt: null,
+  };
+  const standings = {
+    "git.read": { state: "approved", since: START },
+    "file.read": forever,
+    "web.read": forever,
+  };
+  await load(
+    Object.entries(standings).map(([asset, standing]) => ({ type: "asset", asset, standing, contents: {} })),
+  );
+  expect(await listed("decided")).toMatchObject([{ id: "git.read", state: "rejected" }]);
+  expect((await listed("assets")).map(({ deadline }) => deadline)).toEqual([
+    START + 7 * DAY,
+    START + 7 * DAY,
+  ]);
+});
+
+test("a long history moves whole, equal lines included", async () => {
+  const entries = Array.from({ length: 1001 }, () => ({
+    at: START,
+    who: "key owner",
+    what: "used the grant",
+    request: null,
+  }));
+  await load([{ type: "history", asset: "git.push", entries }]);
+  const records = await exported();
+  await forgetEverything();
+  await load(records);
+  expect((await exported()).flatMap((record) => record.entries ?? [])).toHaveLength(1001);
+});
+
+const header = '{"type":"brain-relay-export","format":1}';
+
+test.for([
+  ["", "not from `brain export`"],
+  [`${header}\n{"type":"ke`, "Line 2 is not JSON"],
+  [header, "cut short"],
+  [`${header}\n{"type":"end","records":1}`, "lost lines"],
+  [`${header}\n{"type":"key"}\n{"type":"end","records":1}`, "Line 2 is not valid"],
+  [header.replace("1", "2"), "Upgrade"],
+])("a damaged export is refused whole (%#)", ([text, why]) => {
+  expect(() => readExport(text)).toThrow(why);
+});
