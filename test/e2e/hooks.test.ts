@@ -143,6 +143,16 @@ describe("with the shim up", () => {
     expect(denialIn(await claude.call("Bash", remove, { PATH, BRAIN_PHASE: "2" }))).toContain(byCommand);
   });
 
+  test("Gemini CLI's globs, which match dotfiles, read no secret", async () => {
+    writeFileSync(join(gemini.root, ".env"), "TOKEN=hidden");
+    onTestFinished(() => rmSync(join(gemini.root, ".env")));
+    const readMany = (glob) => gemini.call("read_many_files", { include: ["README.md", glob] });
+    for (const glob of ["*", "**/*", "**", ".", "**/*.{ts,env}", "{.env,src/a}", "@(.env)"]) {
+      expect(denialIn(await readMany(glob)), glob).toContain("secret");
+    }
+    for (const glob of ["**/*.md", "**/*.{ts,md}"]) expect(await readMany(glob), glob).toEqual(silence);
+  });
+
   test("the route answers a host that posts to it itself, and no other brain's hook", async () => {
     const post = (path, headers = {}) =>
       fetch(`${shim.urlOf("Shim")}/hooks/${path}`, {

@@ -44,9 +44,9 @@ test.each([
   [
     "gemini",
     "read_many_files",
-    { include: ["src/*.ts", "a b;$(c)"] },
+    { include: ["src/*.ts", "a b;$c"] },
     "Bash",
-    { command: "grep -r '' -- src/*.ts a' 'b';$('c')'" },
+    { command: "grep -r '' --include='*.ts' -- 'src/'; grep -r '' -- 'a b;$c'" },
   ],
   ["gemini", "constructor", {}, "constructor", {}],
 ])("%s's %s reaches the gate under Claude Code's names", (host, name, input, tool, args) => {

@@ -12,10 +12,10 @@ const connectionSchema = z.object({
 
 const schema = z.object({ format: z.literal(1), connections: z.array(connectionSchema) });
 
-type Connection = z.output<typeof connectionSchema>;
+export type Connection = z.output<typeof connectionSchema>;
 type Place = Omit<Connection, "kept">;
 
-function readConnections(state: string): Connection[] {
+export function readConnections(state: string): Connection[] {
   return readJsonFile(join(state, "connections.json"), schema)?.connections ?? [];
 }
 

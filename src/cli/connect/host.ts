@@ -34,7 +34,7 @@ export function targetOf(host: HostName, isGlobal: boolean, state: string): Targ
 }
 
 /** What would keep the host from running the hooks in this file. */
-function obstaclesIn(text: string, host: HostName, file: string): string[] {
+export function obstaclesIn(text: string, host: HostName, file: string): string[] {
   const isOff =
     nodeAt(text, ["disableAllHooks"])?.value === true ||
     nodeAt(text, ["hooksConfig", "enabled"])?.value === false;

@@ -37,11 +37,24 @@ function shell(dirName: string): Translation {
   });
 }
 
-/** Claude Code has no tool that reads many files, folders and globs; a recursive grep reads the same. */
+/** A search that reads at least what a path or a glob names. Unlike the shell's, Gemini CLI's globs match dotfiles. */
+function grepFor(glob: string): string {
+  const parts = glob.split("/");
+  const wild = parts.findIndex((part) => /[*?[{(]/.test(part));
+  if (wild < 0) return `grep -r '' -- ${quoted(glob)}`;
+  // What grep's own patterns cannot say counts as every file.
+  const [, stem = "*", endings = ""] = parts.at(-1)?.match(/^([\w*?.-]*)(?:\{([\w.,-]+)\})?$/) ?? [];
+  const names = endings.split(",").map((ending) => `--include=${quoted(stem + ending || "*")}`);
+  const folder = parts.includes("..", wild)
+    ? "/"
+    : `${parts.slice(0, wild).join("/") || (wild > 0 ? "" : ".")}/`;
+  return `grep -r '' ${names.join(" ")} -- ${quoted(folder)}`;
+}
+
+/** Claude Code has no tool that reads many files, folders and globs. */
 const readMany: Translation = ({ include = [], paths = [] }) => {
   if (!isWords(include) || !isWords(paths)) return undefined;
-  const globs = [...paths, ...include].map((glob) => glob.replace(/[^\w*?[\]{},./!-]+/g, quoted));
-  return { tool: "Bash", args: { command: `grep -r '' -- ${globs.join(" ")}` } };
+  return { tool: "Bash", args: { command: [...paths, ...include].map(grepFor).join("; ") } };
 };
 
 /** A glob is how Claude Code's search reaches the files that git ignores. */
