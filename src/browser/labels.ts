@@ -7,7 +7,7 @@ import { type Frame, isInView } from "./scene.ts";
 const MOST_TRIED = 160;
 const FEW_LIT = 40;
 /** In pixels: a document with less room has no label unless it is lit, and a smaller folder none at all. */
-const LEAST_ROOM = { document: 8, folder: 9 };
+const LEAST_ROOM = { document: 20, folder: 6, innerFolder: 27 };
 const LINE = 15;
 
 type Box = { x: number; y: number; width: number };
@@ -83,8 +83,9 @@ export function drawLabels(pen: CanvasRenderingContext2D, frame: Frame, byRank: 
   const dots = shown.map(({ dot }) => dot);
   const isFew = lit !== undefined && lit.size <= FEW_LIT;
   const labelDocuments = (): void => {
-    for (const { document, dot } of shown.slice(0, MOST_TRIED)) {
-      if (chosen.has(document) || (!isFew && place(document).r < LEAST_ROOM.document)) continue;
+    // A document at the root is in no folder whose name would say what it is.
+    const wanted = shown.filter(({ document }) => !chosen.has(document) && (isFew || !document.path.includes("/") || place(document).r >= LEAST_ROOM.document));
+    for (const { document, dot } of wanted.slice(0, MOST_TRIED)) {
       writer.write(
         shortName(document.path),
         { font: font(isFew ? 500 : 400, 11.5), colour: palette.text },
@@ -98,7 +99,7 @@ export function drawLabels(pen: CanvasRenderingContext2D, frame: Frame, byRank: 
   for (const folder of explorer.graph.folders) {
     const { x, y, r } = place(folder);
     const isInner = folder.path.includes("/");
-    if (r < LEAST_ROOM.folder * (isInner ? 3 : 1) || !isInView(frame, { x, y, r })) continue;
+    if (r < LEAST_ROOM[isInner ? "innerFolder" : "folder"] || !isInView(frame, { x, y, r })) continue;
     const style = { font: font(600, isInner ? 11 : 12.5), colour: palette.soft };
     writer.write(`${shortName(folder.path)}/`, style, () => [
       [x, y - r - (r < 30 || lit ? 7 : 4)],

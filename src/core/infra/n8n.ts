@@ -43,7 +43,7 @@ function stateOf(workflow: Workflow, executions: Execution[], now: number): Stat
   if (!last) return { status: "up", detail: "Active" };
   const age = now - Date.parse(last.stoppedAt ?? "");
   const outcome = outcomeOf(last);
-  const detail = `Its last run ${outcome}${Number.isNaN(age) ? "" : ` ${spoken(age)} ago`}`;
+  const detail = `Last run ${outcome}${Number.isNaN(age) ? "" : ` ${spoken(age)} ago`}`;
   return { status: outcome === "failed" ? "degraded" : "up", detail };
 }
 

@@ -1,8 +1,6 @@
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
-import type { Problem } from "../../core/problem.ts";
 import { type Page, respond } from "./page.tsx";
-import { Prose } from "./parts.tsx";
 
 const tabs = { visualize: "Graph", infra: "Infrastructure" };
 
@@ -26,16 +24,4 @@ export function respondInConsole(tab: Tab, page: Page): Response {
     </nav>
   );
   return respond({ ...page, nav, root: "./", styles: ["console.css", ...(page.styles ?? [])] });
-}
-
-export function troublePage(title: string, { status, message }: Problem): Page {
-  const content = (
-    <section class="card notice">
-      <h1>{title}</h1>
-      <p class="aside">
-        <Prose text={message} />
-      </p>
-    </section>
-  );
-  return { title, content, status };
 }

@@ -137,7 +137,7 @@ function Tally({
     <div class="card tally">
       <small>{label}</small>
       <p>
-        <strong>{count("up")}</strong> of {some.length} up
+        <strong>{count("up") + count("degraded")}</strong> of {some.length} up{count("degraded") > 0 && `, ${count("degraded")} degraded`}
       </p>
       <svg viewBox={`0 0 ${some.length} 1`} preserveAspectRatio="none" role="img">
         <title>{present.map((status) => `${count(status)} ${status}`).join(", ")}</title>
@@ -193,7 +193,7 @@ export function infraPage({ services: all, checkedAt }: Infra): Page {
         <section class="card troubles" aria-label="Needs attention">
           <ul class="services">
             {troubles.slice(0, MOST_SHOWN.troubles).map((service) => (
-              <Row service={service} note={placeOf({ service, all }).join(" › ") || service.type} />
+              <Row service={service} note={placeOf({ service, all }).join(" › ") || (service.type === "check" ? "Health checks" : "")} />
             ))}
           </ul>
           {troubles.length > MOST_SHOWN.troubles && (
