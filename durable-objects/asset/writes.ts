@@ -5,10 +5,10 @@ import { messageOf } from "../../src/core/problem.ts";
 import type { Event } from "../../src/core/review/asset.ts";
 import { pathOf } from "../../src/core/review/ids.ts";
 import { termsOf, type WriteSubject } from "../../src/core/review/subject.ts";
-import { required } from "../../src/core/settings/settings.ts";
 import { SECOND } from "../../src/core/time.ts";
 import { type Env, settingsOf } from "../env.ts";
 import { findKey } from "../keyring/find.ts";
+import { brainRepoOf, mirrorOf } from "../mirror/stub.ts";
 import type { Host } from "./effects.ts";
 
 export function newNonce(): string {
@@ -29,7 +29,7 @@ export async function seeCommitThrough({ store, env, apply }: Host): Promise<boo
   const content = after === null ? null : store.contentOf(after);
   if (content === undefined) throw new Error(`The content ${after} is not stored.`);
 
-  const result = await env.REPOSITORY.getByName(required(settings, "BRAIN_REPO").toLowerCase()).submit({
+  const result = await env.REPOSITORY.getByName(brainRepoOf(env)).submit({
     key: `${id}:${nonce}`,
     branch,
     message:
@@ -39,6 +39,11 @@ export async function seeCommitThrough({ store, env, apply }: Host): Promise<boo
     writes: [{ path, content, replaces: before }],
     isOwn: false,
   });
+  // Before the write is answered, so that its author reads it back. Failing that, it shows in two seconds.
+  if (result.state === "done")
+    await mirrorOf(env)
+      .expire()
+      .catch(() => {});
   if (result.state !== "queued")
     apply({ type: "settled", nonce, result, grace: settings.BRAIN_GRACE_SECONDS * SECOND });
   return result.state !== "queued";

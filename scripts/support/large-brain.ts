@@ -63,6 +63,9 @@ export function largeBrain(count: number): Record<string, string> {
     return { folder, name, path: `${folder}/${name}.${folder === "claims" ? "yml" : "md"}` };
   });
   const targets = made.filter(({ folder }) => !/^(?:claims|audits)/.test(folder)).map(({ path }) => path);
+  const byFolder = new Map(
+    Object.keys(shares).map((folder) => [folder, targets.filter((path) => path.startsWith(`${folder}/`))]),
+  );
 
   for (const [index, { folder, name, path }] of made.entries()) {
     if (folder === "claims") {
@@ -76,7 +79,7 @@ export function largeBrain(count: number): Record<string, string> {
       files[path] = renderClaim(claim).replace("status: open", "status: closed");
       continue;
     }
-    const near = targets.filter((target) => target.startsWith(`${folder}/`));
+    const near = byFolder.get(folder) ?? [];
     const links = Array.from({ length: 1 + Math.floor(random() * 6) }, () => {
       const target =
         random() < 0.004

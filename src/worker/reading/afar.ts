@@ -1,5 +1,6 @@
 import type { Context } from "hono";
 import type { Env } from "../../../durable-objects/env.ts";
+import { brainRepoOf, mirrorOf } from "../../../durable-objects/mirror/stub.ts";
 import type { Reply } from "../../../durable-objects/mirror.ts";
 import { KB, readJson } from "../../core/access/body.ts";
 import { fieldsOfQuery, questionSchema } from "../../core/boot/question.ts";
@@ -13,7 +14,7 @@ import type { CommitJob, CommitState } from "../../core/relay/commit.ts";
 import { SECOND } from "../../core/time.ts";
 import { visibleLine } from "../../core/visible.ts";
 import type { WorkerEnv, WorkerHandlers } from "../handlers.ts";
-import { askMirror, brainRepoOf, mirrorOf } from "./mirror.ts";
+import { askMirror } from "./mirror.ts";
 
 const COMMIT_WAIT = 20 * SECOND;
 

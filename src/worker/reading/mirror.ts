@@ -1,19 +1,9 @@
-import { type Env, settingsOf } from "../../../durable-objects/env.ts";
 import type { Head } from "../../../durable-objects/mirror/head.ts";
-import type { Mirror, Reply } from "../../../durable-objects/mirror.ts";
+import type { Reply } from "../../../durable-objects/mirror.ts";
 import { Problem } from "../../core/problem.ts";
-import { required } from "../../core/settings/settings.ts";
 
 /** Each call may fetch about a thousand files, or forty from a forge that has no batches. */
 const MOST_CALLS = 20;
-
-export function brainRepoOf(env: Env): string {
-  return required(settingsOf(env), "BRAIN_REPO").toLowerCase();
-}
-
-export function mirrorOf(env: Env): DurableObjectStub<Mirror> {
-  return env.MIRROR.getByName(brainRepoOf(env));
-}
 
 /** Asks the mirror until it has fetched what the answer needs. The headers say which commit answered. */
 export async function askMirror<Value>(

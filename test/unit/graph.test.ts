@@ -1,0 +1,218 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { largeBrain, templateFiles } from "../../scripts/support/large-brain.ts";
+import { committedSource } from "../../src/core/brain/committed.ts";
+import { BrainReader } from "../../src/core/brain/reader.ts";
+import { buildIndex } from "../../src/core/graph/build.ts";
+import { Explorer } from "../../src/core/graph/explore.ts";
+import { factsOf } from "../../src/core/graph/facts.ts";
+import { readLoads } from "../../src/core/graph/loads.ts";
+import { documentsIn } from "../../src/core/graph/places.ts";
+
+/** `symlinks` are targets by path. */
+function commitOf(files, symlinks = {}) {
+  const entries = (some, mode) =>
+    Object.entries(some).map(([path, text]) => [path, { mode, id: path, size: text.length }]);
+  const tree = new Map([...entries(files, "100644"), ...entries(symlinks, "120000")]);
+  const batches = [];
+  const texts = async (paths) => {
+    batches.push(paths);
+    return new Map(paths.filter((path) => path in files).map((path) => [path, files[path]]));
+  };
+  return { tree, links: new Map(Object.entries(symlinks)), texts, batches };
+}
+
+function indexOf(files, symlinks) {
+  const { tree, links } = commitOf(files, symlinks);
+  const facts = new Map(documentsIn(tree).map((path) => [path, factsOf(path, files[path])]));
+  return buildIndex("abc", tree, { links, facts, gitignore: files[".gitignore"] ?? "" });
+}
+
+const readerOf = (commit) => new BrainReader(committedSource(commit));
+const documentOf = ({ documents }, path) => documents.find((document) => document.path === path);
+
+test.each([
+  ["a relative link", "[b](b.md)", { to: "wiki/b.md", kind: "link", line: 1 }],
+  ["a link from the root", "\n[f](/focus.md)", { to: "focus.md", line: 2 }],
+  ["a link up a folder", "[f](../focus.md)", { to: "focus.md" }],
+  ["an escaped name", "[c](Caf%C3%A9%20noir.md)", { to: "wiki/Café noir.md" }],
+  ["a link definition", "[b]: b.md", { to: "wiki/b.md", kind: "link" }],
+  ["a wiki link by name alone", "[[Focus|the focus]]", { to: "focus.md", kind: "link" }],
+  ["a pointer", "See `wiki/b.md#regles-cles`.", { to: "wiki/b.md", kind: "pointer", section: "regles-cles" }],
+  ["a path in passing", "It is in `brain/FOCUS.md`.", { to: "focus.md", kind: "mention" }],
+  ["a path through a symlink", "[b](/docs/b.md)", { to: "wiki/b.md" }],
+  ["a mention and then a link", "b.md\n\n[b](b.md) [b](./b.md)", { to: "wiki/b.md", kind: "link" }],
+  ["a link to no file", "[x](gone.md)", { to: "gone.md", dead: "no such file" }],
+  ["a wiki link to no file", "[[Gone]]", { to: "Gone", dead: "no such file" }],
+  ["a pointer to no heading", "[x](b.md#gone)", { to: "wiki/b.md", dead: "no such heading" }],
+  ["a link to no heading of its own", "[x](#gone)", { to: "wiki/a.md", dead: "no such heading" }],
+  ["another site", "[x](https://example.com/b.md) https://example.com/b.md", undefined],
+  ["an example in code", "```\n[x](gone.md) b.md\n```\n`[[gone]]`", undefined],
+  ["a placeholder", "[x](projets/{project}.md)", undefined],
+  ["a missing path in passing", "Write notes.md one day.", undefined],
+  ["a folder or an image", "[w](/wiki/) ![i](i.png)", undefined],
+  ["what git ignores", "[t](/toolkit/docker.md)", undefined],
+])("%s", (_name, text, link) => {
+  const files = {
+    "wiki/a.md": text,
+    "wiki/b.md": "# B\n## 🔑 Règles clés",
+    "wiki/Café noir.md": "",
+    "wiki/i.png": "",
+    "focus.md": "",
+    ".gitignore": "toolkit/",
+  };
+  const { links } = indexOf(files, { docs: "wiki" });
+  expect(links).toMatchObject(link ? [{ from: "wiki/a.md", ...link }] : []);
+  expect(links[0]?.dead).toBe(link?.dead);
+});
+
+test("a new brain has its zones and layers, and nothing to tidy", () => {
+  const index = indexOf(templateFiles());
+  expect(documentOf(index, "profil/brain-constitution.md")).toMatchObject({
+    zone: "kernel",
+    layer: "identity",
+  });
+  expect(documentOf(index, "focus.md")).toMatchObject({ zone: "instance", layer: "state", title: "Focus" });
+  expect(documentOf(index, "todo/brain.md")).toMatchObject({ zone: "satellite", layer: "state" });
+  expect(documentOf(index, "agents/coach.md").layer).toBe("state");
+  expect(documentOf(index, "agents/agent-review.md").layer).toBeNull();
+  expect(index.links).toContainEqual(
+    expect.objectContaining({ from: "teams/review.yml", to: "agents/agent-review.md" }),
+  );
+  expect([
+    ...index.links.filter(({ dead }) => dead),
+    ...index.documents.filter(({ orphan }) => orphan),
+  ]).toEqual([]);
+});
+
+test("an orphan is what nothing leads to, and what its place does not get read", () => {
+  const { documents } = indexOf({
+    "README.md": "[a](wiki/a.md)",
+    "wiki/a.md": "",
+    "wiki/lost.md": "[me](lost.md) [a](a.md)",
+    "agents/x.md": "",
+    "audits/r.md": "",
+    "todo/p.md": "",
+  });
+  expect(documents.filter(({ orphan }) => orphan).map(({ path }) => path)).toEqual(["wiki/lost.md"]);
+});
+
+test("secret files, memory and personal pages are no documents, and a link to one shows nothing", () => {
+  const hidden = [
+    "MYSECRETS.md",
+    "workspace/ada/handoff.md",
+    "progression/me.md",
+    "profil/capital.md",
+    ".gitea/workflows/ci.yml",
+  ];
+  const index = indexOf({
+    ...Object.fromEntries(hidden.map((path) => [path, "# Hidden"])),
+    "workspace/backlog/b.md": "",
+    "a.md": hidden.map((path) => `[x](${path})`).join("\n"),
+  });
+  expect(index.documents.map(({ path }) => path).sort()).toEqual(["a.md", "workspace/backlog/b.md"]);
+  expect(index.links).toEqual([]);
+});
+
+test("a title and an opening are plain text, with secrets masked", () => {
+  const token = `ghp_${"aB3dE6gH9".repeat(4)}`;
+  const { title, excerpt } = factsOf(
+    "a.md",
+    `---\ntype: note\n---\n# The **[plan](b.md)**\u202E\n\n> Use \`${token}\`\n> today.\n\nMore.`,
+  );
+  expect(title).toBe("The plan⟨U+202E⟩");
+  expect(excerpt).toMatch(/^Use .+ today\.$/);
+  expect(excerpt).not.toContain(token.slice(4));
+});
+
+test("any text gives a graph", () => {
+  const piece = fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.constantFrom("[a](", ")", "[[", "]]", "#", "../", "%", "a.md", "\n", "---\n", "L1: [", "agents: ["),
+  );
+  fc.assert(
+    fc.property(
+      fc.array(piece).map((pieces) => pieces.join("")),
+      (text) => {
+        expect(
+          indexOf({ "a.md": text, "contexts/session-a.yml": text, "teams/a.yml": text, ".gitignore": text })
+            .documents,
+        ).toHaveLength(3);
+      },
+    ),
+  );
+});
+
+test("the map of 2,000 documents is the same each time, with each inside its folder and none on another", () => {
+  const files = largeBrain(2000);
+  const { documents, folders } = indexOf(files);
+  const gap = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
+  expect(documents).toHaveLength(2000);
+  expect(indexOf(Object.fromEntries(Object.entries(files).reverse())).documents).toEqual(documents);
+  expect(
+    documents.filter((a, at) => documents.some((b, other) => other > at && gap(a, b) < a.r + b.r)),
+  ).toEqual([]);
+  for (const folder of folders) {
+    const inside = documents.filter((document) => gap(document, folder) + document.r <= folder.r + 0.5);
+    expect(inside).toEqual(documents.filter(({ path }) => path.startsWith(`${folder.path}/`)));
+  }
+});
+
+test("each level lists what a boot of that session loads", async () => {
+  const { session, handoffs } = await readLoads(readerOf(commitOf(templateFiles())), { type: "debug" }, 0);
+  const added = (level, below) =>
+    handoffs[level].paths.filter((path) => !handoffs[below].paths.includes(path));
+  expect(session).toMatchObject({ type: "debug", project: "brain", projects: ["brain"] });
+  expect(handoffs.NO.paths).toEqual([
+    "profil/brain-constitution.md",
+    "profil/session-continuity-spec.md",
+    "profil/handoff-matrix.md",
+  ]);
+  expect(added("SEMI", "NO")).toEqual(["focus.md", "agents/debugger.md"]);
+  expect(added("SEMI+", "SEMI")).toEqual(["sprint.md", "projets/brain.md", "todo/brain.md"]);
+  expect(added("FULL", "SEMI+")).toEqual([]);
+});
+
+test("a brain that cannot boot still has a graph, and says why it has no levels", async () => {
+  expect(await readLoads(readerOf(commitOf({ "a.md": "" })), {}, 0)).toMatchObject({
+    handoffs: null,
+    warnings: [expect.stringContaining("no identity")],
+  });
+});
+
+test("a search takes words in any order, case and accent, and puts names first", () => {
+  const explorer = new Explorer(
+    indexOf({ "a.md": "# A\n\nHow we déploy the shop.", "shop-deploy.md": "", "shop.md": "" }),
+  );
+  expect(explorer.through({ search: " DEPLOY shop" }).map(({ path }) => path)).toEqual([
+    "shop-deploy.md",
+    "a.md",
+  ]);
+});
+
+test("a commit's symlinks are followed inside the brain, and never to a secret, to memory or out of it", async () => {
+  const files = { "real/a.md": "A", MYSECRETS: "S", "workspace/ada/notes.md": "M" };
+  const symlinks = {
+    agents: "real",
+    "real/b.md": "./a.md",
+    "real/c.md": "../MYSECRETS",
+    "real/d.md": "../workspace/ada/notes.md",
+    "real/e.md": "../../e.md",
+    "real/f.md": "/etc/hosts",
+    "real/g.md": "g.md",
+  };
+  const commit = commitOf(files, symlinks);
+  const reader = readerOf(commit);
+  expect(await reader.parseAll("agents", /\.md$/, (_path, text) => text)).toEqual([
+    ["agents/a.md", "A"],
+    ["agents/b.md", "A"],
+  ]);
+  expect(reader.warnings.map((warning) => warning.match(/secret|memory|out of|circle/)[0])).toEqual([
+    "secret",
+    "memory",
+    "out of",
+    "out of",
+    "circle",
+  ]);
+  expect(commit.batches).toEqual([["real/a.md", "real/a.md"]]);
+});

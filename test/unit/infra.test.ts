@@ -1,0 +1,246 @@
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { infraSchema } from "../../src/core/infra/report.ts";
+import { parseSettings } from "../../src/core/settings/settings.ts";
+import { lookAtInfra } from "../../src/services/infra/look.ts";
+import {
+  container,
+  environment,
+  execution,
+  n8nKey,
+  openLab,
+  planted,
+  portainerToken,
+  stack,
+  workflow,
+} from "../support/infra.ts";
+
+let servers;
+beforeEach(async () => {
+  servers = await openLab();
+});
+afterEach(() => servers.close());
+
+const look = (more = {}) =>
+  lookAtInfra(parseSettings({ ...servers.settings, BRAIN_INFRA_SECONDS: "30", ...more }));
+const statusesOf = ({ services }, type) =>
+  Object.fromEntries(
+    services.filter((service) => service.type === type).map(({ name, status }) => [name, status]),
+  );
+const named = ({ services }, name) => services.find((service) => service.name === name);
+const many = (count, make) => Array.from({ length: count }, (_, index) => make(index + 1));
+
+test("every environment, stack, container, workflow and check has its state", async () => {
+  const infra = infraSchema.parse(await look());
+  expect(infra).toMatchObject({ status: "degraded", total: infra.services.length });
+  expect(statusesOf(infra, "environment")).toEqual({
+    "vps-paris": "degraded",
+    "home-nas": "degraded",
+    "garage-pi": "down",
+  });
+  expect(statusesOf(infra, "stack")).toEqual({
+    shop: "degraded",
+    monitoring: "up",
+    staging: "stopped",
+    media: "degraded",
+    backup: "up",
+    sensors: "unknown",
+  });
+  expect(statusesOf(infra, "container")).toMatchObject({
+    "shop-web-1": "up",
+    "shop-worker-1": "down",
+    "shop-migrate-1": "stopped",
+    jellyfin: "degraded",
+  });
+  expect(statusesOf(infra, "workflow")).toEqual({
+    "Nightly backup report": "up",
+    "Invoice sync": "degraded",
+    "New order to chat": "up",
+    "Old newsletter": "stopped",
+  });
+  expect(statusesOf(infra, "check")).toEqual({ shop: "up", blog: "up", "status-page": "down" });
+  expect(named(infra, "grafana")).toMatchObject({
+    parent: named(infra, "monitoring").id,
+    port: 3000,
+    image: "grafana/grafana:12.1",
+  });
+  expect(named(infra, "traefik").parent).toBe(named(infra, "vps-paris").id);
+  expect(new Set(infra.services.map(({ id }) => id)).size).toBe(infra.total);
+});
+
+test("it only ever reads, and follows no redirect", async () => {
+  await look();
+  const { portainer, n8n, site } = servers;
+  expect(new Set([...portainer.seen, ...n8n.seen, ...site.seen].map(({ method }) => method))).toEqual(
+    new Set(["GET"]),
+  );
+  expect(site.seen).toHaveLength(3);
+});
+
+test("no environment value, address or credential is returned, whether a service answers or fails", async () => {
+  servers.lab.workflows.push(workflow("w9", `Uses ${n8nKey} and ${portainerToken}`));
+  servers.lab.environments.push(environment(9, "unreachable"));
+  const answers = [
+    await look(),
+    await look({ PORTAINER_TOKEN: `${planted}-1`, N8N_API_KEY: `${planted}-2` }),
+  ];
+  servers.close();
+  const text = JSON.stringify([
+    ...answers,
+    await look({ GITEA_URL: servers.site.url, GITEA_TOKEN: planted, BRAIN_REPO: "a/b" }),
+  ]);
+  expect(text).toContain("Uses … and …");
+  for (const secret of [planted, n8nKey, portainerToken, "127.0.0.1"]) expect(text).not.toContain(secret);
+});
+
+test("every page of environments and of workflows is read", async () => {
+  servers.lab.environments = many(230, (id) => environment(id, `cluster-${id}`, { Type: 6 }));
+  servers.lab.workflows = many(420, (id) => workflow(`w${id}`, `Workflow ${id}`));
+  const infra = await look();
+  expect(Object.keys(statusesOf(infra, "environment"))).toHaveLength(230);
+  expect(Object.keys(statusesOf(infra, "workflow"))).toHaveLength(420);
+  expect(infra.services.filter(({ type }) => type === "environment")).toHaveLength(230);
+});
+
+test("a fleet too large for Cloudflare's 50 subrequests is cut, and says so", async () => {
+  const { lab, portainer, n8n, site } = servers;
+  lab.environments = many(350, (id) => environment(id, `host-${id}`));
+  lab.containers = Object.fromEntries(many(350, (id) => [id, []]));
+  lab.workflows = many(900, (id) => workflow(`w${id}`, `Workflow ${id}`));
+  const infra = await look({
+    BRAIN_HEALTH_CHECKS: many(20, (id) => `check-${id}=${site.url}/200`).join(" "),
+  });
+  expect(portainer.seen.length + n8n.seen.length + site.seen.length).toBeLessThan(45);
+  expect(named(infra, "Portainer").detail).toBe("The first 300 of 350 environments");
+  expect(named(infra, "host-300")).toMatchObject({
+    status: "unknown",
+    detail: expect.stringContaining("too many"),
+  });
+  expect(named(infra, "n8n").detail).toBe("600 of the first 600 workflows active");
+});
+
+test("services are asked at the same time", async () => {
+  const all = [servers.portainer, servers.n8n, servers.site];
+  for (const server of all) {
+    const answer = server.meddler;
+    server.meddler = async (seen) => {
+      await expect.poll(() => all.every(({ seen }) => seen.length > 0), { timeout: 20_000 }).toBe(true);
+      return answer(seen);
+    };
+  }
+  expect(statusesOf(await look(), "check").shop).toBe("up");
+  expect(statusesOf(await look(), "container").grafana).toBe("up");
+});
+
+test("one that hangs is down at the deadline, and the rest still answer", async () => {
+  const answer = servers.portainer.meddler;
+  const never = () => new Promise(() => {});
+  servers.portainer.meddler = (seen) => (seen.path.includes("/endpoints/2/") ? never() : answer(seen));
+  servers.site.meddler = never;
+  const infra = await look({
+    BRAIN_INFRA_SECONDS: "4",
+    GITEA_URL: servers.site.url,
+    GITEA_TOKEN: "a-token",
+    BRAIN_REPO: "a/b",
+  });
+  for (const name of ["home-nas", "blog", "Gitea"])
+    expect(named(infra, name)).toMatchObject({ status: "down", detail: "No answer within 4 s." });
+  expect(statusesOf(infra, "container").grafana).toBe("up");
+  expect(statusesOf(infra, "workflow")["New order to chat"]).toBe("up");
+});
+
+test.each([
+  [
+    "a wrong key",
+    { PORTAINER_TOKEN: "wrong" },
+    undefined,
+    "unknown",
+    "It answered 401. Check PORTAINER_TOKEN and its rights.",
+  ],
+  ["a missing key", { PORTAINER_TOKEN: "" }, undefined, "unknown", "PORTAINER_TOKEN is not set."],
+  [
+    "a redirect",
+    {},
+    () => Response.redirect("http://127.0.0.1/login"),
+    "down",
+    "It answered 302. Check PORTAINER_URL.",
+  ],
+  ["a login page", {}, () => new Response("<html>"), "down", expect.stringContaining("Check PORTAINER_URL")],
+  ["a cut connection", {}, () => undefined, "down", expect.stringContaining("No connection")],
+])("%s is named, with its fix", async (_name, settings, meddler, status, detail) => {
+  if (meddler) servers.portainer.meddler = meddler;
+  const infra = await look(settings);
+  expect(named(infra, "Portainer")).toMatchObject({ status, detail });
+  expect(Object.keys(statusesOf(infra, "workflow"))).toHaveLength(4);
+});
+
+test("a key that may not read executions still lists the workflows", async () => {
+  const answer = servers.n8n.meddler;
+  servers.n8n.meddler = (seen) =>
+    seen.path.includes("executions") ? new Response("", { status: 403 }) : answer(seen);
+  const infra = await look();
+  expect(named(infra, "n8n")).toMatchObject({
+    status: "degraded",
+    detail: expect.stringContaining("N8N_API_KEY"),
+  });
+  expect(named(infra, "Invoice sync").detail).toBe("Active");
+});
+
+test("what was stopped on purpose is no trouble, and what should run and does not is", async () => {
+  const { lab } = servers;
+  const swarm = { labels: { "com.docker.stack.namespace": "api", "com.docker.swarm.task.id": "t" } };
+  lab.environments = [environment(1, "host")];
+  lab.stacks = [stack("api", 1)];
+  lab.containers[1] = [
+    container("api.1.new", "api", "running", "Up 1 hour", swarm),
+    container("api.1.old", "api", "exited", "Exited (137) 1 hour ago", swarm),
+    container("tool", "tool", "exited", "Exited (143) 1 day ago"),
+  ];
+  lab.executions = [execution("w1", "running", 0), { workflowId: "w1", finished: true }];
+  lab.workflows.push(workflow("w8", "Archived", false, { isArchived: true }));
+  const well = await look({ BRAIN_HEALTH_CHECKS: "" });
+  expect(well.status).toBe("up");
+  expect(named(well, "Archived")).toBeUndefined();
+
+  lab.stacks.push(stack("gone", 1));
+  lab.containers[1].push(container("crashed", "tool", "exited", "Exited (1) 1 minute ago"));
+  const ill = await look();
+  expect([named(ill, "gone").status, named(ill, "crashed").status]).toEqual(["down", "down"]);
+});
+
+test("a check's user and password are sent as Basic authentication", async () => {
+  await look({ BRAIN_HEALTH_CHECKS: `admin=${servers.site.url.replace("//", "//ren%C3%A9:p%40ss@")}/200` });
+  expect(servers.site.seen[0].headers.authorization).toBe(
+    `Basic ${Buffer.from("rené:p@ss").toString("base64")}`,
+  );
+});
+
+test("with nothing configured there is nothing to say", async () => {
+  expect(await lookAtInfra(parseSettings({}))).toMatchObject({ status: "unknown", services: [], total: 0 });
+});
+
+test("settings are taken as people paste them, and a bad one is named without its value", () => {
+  expect(
+    parseSettings({
+      PORTAINER_URL: "https://p.example/#!/home",
+      N8N_URL: "https://n.example/api/v1/",
+      BRAIN_HEALTH_CHECKS: "a=http://a.example/?x=1,2,b=https://b.example,\n café=http://c.example",
+    }),
+  ).toMatchObject({
+    PORTAINER_URL: "https://p.example",
+    N8N_URL: "https://n.example",
+    BRAIN_HEALTH_CHECKS: [
+      { name: "a", url: "http://a.example/?x=1,2" },
+      { name: "b", url: "https://b.example" },
+      { name: "café" },
+    ],
+  });
+  for (const bad of [
+    `https://a.example/?token=${planted}`,
+    "a=ftp://a.example",
+    "a=http://a.example a=http://b.example",
+  ]) {
+    expect(() => parseSettings({ BRAIN_HEALTH_CHECKS: bad })).toThrow(
+      /^(?!.*planted).*BRAIN_HEALTH_CHECKS.*must/,
+    );
+  }
+});

@@ -1,0 +1,97 @@
+import { abortAllDurableObjects, runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { afterEach, expect, test, vi } from "vitest";
+import { contentIds } from "../../src/core/relay/tree.ts";
+
+const CLOUDFLARE = { subrequests: 50, row: 2_000_000 };
+
+afterEach(() => vi.restoreAllMocks());
+
+/** Gitea's reading routes over some files. It returns the requests made so far. */
+function serve(files, { hasBatches = true } = {}) {
+  const entries = Object.entries(files).map(([path, text]) => ({
+    path,
+    mode: "100644",
+    type: "blob",
+    size: text.length,
+    sha: contentIds(text)[0],
+    content: btoa(text),
+  }));
+  const [byPath, byId] = ["path", "sha"].map((key) => new Map(entries.map((entry) => [entry[key], entry])));
+  const requests = [];
+  vi.spyOn(globalThis, "fetch").mockImplementation(async (address, { body }) => {
+    const { pathname, searchParams } = new URL(address);
+    const end = Number(searchParams.get("page")) * 1000;
+    requests.push(pathname);
+    if (pathname.endsWith("/refs/heads"))
+      return Response.json([{ ref: "refs/heads/main", object: { sha: "c".repeat(40) } }]);
+    if (pathname.includes("/trees/"))
+      return Response.json({ tree: entries.slice(end - 1000, end), truncated: end < entries.length });
+    if (pathname.includes("/blobs/")) return Response.json(byId.get(pathname.slice(-40)));
+    if (!pathname.endsWith("/file-contents"))
+      return Response.json({ default_branch: "main", empty: false, html_url: "" });
+    return hasBatches
+      ? Response.json(JSON.parse(body).files.map((path) => byPath.get(path)))
+      : new Response("", { status: 404 });
+  });
+  return requests;
+}
+
+const filesOf = (count, make) => Object.fromEntries(Array.from({ length: count }, (_, index) => make(index)));
+
+test("a first boot of a big brain goes on from call to call, each within the subrequest limit", async () => {
+  const claims = filesOf(150, (index) => [
+    `claims/sess-${index}.yml`,
+    `status: open\nscope: part-${index}\n`,
+  ]);
+  const requests = serve(
+    { "brain-constitution.md": "Be kind.", "focus.md": "Ship.", ...claims },
+    { hasBatches: false },
+  );
+  const mirror = env.MIRROR.getByName("boot");
+  const costs = [];
+  let reply;
+  do {
+    const before = requests.length;
+    reply = await mirror.boot({});
+    costs.push(requests.length - before);
+  } while (reply.type === "unfinished" && costs.length < 10);
+  expect(reply.value.documents).toHaveLength(152);
+  expect(costs.length).toBeGreaterThan(3);
+  expect(Math.max(...costs)).toBeLessThanOrEqual(CLOUDFLARE.subrequests);
+  expect(requests.filter((path) => path.includes("/blobs/"))).toHaveLength(152);
+});
+
+test("alarms index 2,000 documents within the limits on subrequests and rows, whenever the object is restarted", async () => {
+  const pathOf = (index) => `wiki/${"a-long-name-".repeat(8)}${index % 2000}.md`;
+  const requests = serve(
+    filesOf(2000, (index) => [
+      pathOf(index),
+      [1, 2, 3, 5, 8].map((step) => `[next](/${pathOf(index + step)})`).join("\n"),
+    ]),
+  );
+  const mirror = () => env.MIRROR.getByName("index");
+  await mirror().teams();
+  const costs = [];
+  for (let isMore = true; isMore && costs.length < 10; await abortAllDurableObjects()) {
+    const before = requests.length;
+    isMore = await runInDurableObject(mirror(), async (instance, { storage }) => {
+      // The alarm that it asks for is run by this loop instead.
+      const next = vi.spyOn(storage, "setAlarm").mockResolvedValue();
+      await instance.alarm();
+      return next.mock.calls.length > 0;
+    });
+    costs.push(requests.length - before);
+  }
+  expect(costs.length).toBeGreaterThan(1);
+  expect(Math.max(...costs)).toBeLessThanOrEqual(CLOUDFLARE.subrequests);
+  expect(requests.filter((path) => path.endsWith("/file-contents")).length).toBeLessThan(70);
+
+  const { value } = await mirror().graph({});
+  expect([value.documents.length, value.links.length]).toEqual([2000, 10_000]);
+  const rows = await runInDurableObject(mirror(), (_instance, { storage }) =>
+    storage.sql.exec("SELECT max(length(bytes)) AS largest, sum(length(bytes)) AS total FROM pieces").one(),
+  );
+  expect(rows.total).toBeGreaterThan(CLOUDFLARE.row);
+  expect(rows.largest).toBeLessThan(CLOUDFLARE.row);
+});
