@@ -3,6 +3,7 @@ import { noticeSchema, signInSchema } from "../access/forms.ts";
 import { issuedSchema, issueSchema, keyListSchema, keyRecordSchema } from "../access/issued.ts";
 import type { Route } from "../access/routes.ts";
 import { tierSchema } from "../access/usage.ts";
+import { exportPageSchema, exportQuerySchema, importedSchema, importSchema } from "../backup/records.ts";
 import { questionSchema } from "../boot/question.ts";
 import { newWorkflowSchema } from "../claims/workflows.ts";
 import { answerSchema, assetViewSchema } from "../gate/answer.ts";
@@ -172,6 +173,18 @@ export const contracts: Record<Route, RouteContract> = {
   "POST /reviews/decide": {
     body: review.decideSchema,
     answers: ok("What was decided", review.decidedSchema),
+  },
+  "POST /reviews/test-notice": {
+    answers: ok("The channel took it", z.object({ sent: z.literal(true) })),
+    problems: { 503: "BRAIN_NOTIFY_URL is not set" },
+  },
+  "GET /export": {
+    query: exportQuerySchema,
+    answers: ok("Some records, and where the next ones start", exportPageSchema),
+  },
+  "POST /import": {
+    body: importSchema,
+    answers: ok("Why each record that was left out was", importedSchema),
   },
   "GET /keys": { answers: ok("The keys, without their secrets", keyListSchema) },
   "POST /keys": {
