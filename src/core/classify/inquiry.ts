@@ -15,6 +15,11 @@ export type Finding = {
   isLowerable: boolean;
 };
 
+/** A secret file or one of the gate's own, as it was matched and as it really is. */
+export type Guarded = { path: string; real: string; mayBeLink: boolean };
+
+const MOST_WORK = 20_000;
+
 export type Push = { dir: string; refs: string[] };
 
 const neverLowered = new Set<Operation>([
@@ -38,6 +43,9 @@ export class Inquiry {
   /** Each folder that the part being judged may run in: a `cd` can fail. */
   dirs: readonly string[];
   part = "";
+  /** The guarded files that each glob matches, so that a loop lists a tree once. */
+  matched: Map<string, Guarded[]> | undefined;
+  #work = 0;
 
   constructor(cwd: string | undefined, { machine, policy }: Context) {
     this.machine = machine;
@@ -50,13 +58,19 @@ export class Inquiry {
     this.findings.push({ operation, part: this.part, why, isLowerable: !neverLowered.has(operation) });
   }
 
+  /** Counts work, in units of one command or one path. Past the limit it throws, which `classify` turns into a denial. */
+  spend(units: number): void {
+    this.#work += units;
+    if (this.#work > MOST_WORK) throw new RangeError("Too much to judge.");
+  }
+
   /** Puts the findings from this index on out of a policy rule's reach. */
   fixFrom(start: number): void {
     for (const finding of this.findings.slice(start)) finding.isLowerable = false;
   }
 
   isPrivilegedFrom(start: number): boolean {
-    return this.findings.some(({ operation }, index) => index >= start && tierOf(operation) === "privileged");
+    return this.findings.slice(start).some(({ operation }) => tierOf(operation) === "privileged");
   }
 
   /** Applies a policy's tier to what the matched command or tool itself does. */

@@ -1,7 +1,7 @@
 import { isSecretFile, secretSamples } from "../secrets/files.ts";
 import { expandGlob } from "./globs.ts";
 import { isState, STATE_WHY } from "./guarded.ts";
-import type { Inquiry } from "./inquiry.ts";
+import type { Guarded, Inquiry } from "./inquiry.ts";
 import type { Machine } from "./machine.ts";
 import {
   BELOW,
@@ -19,6 +19,9 @@ import { formsOf, homeOf, isInside, joined, nameOf, tidy } from "./paths.ts";
 
 /** For a search: whether it could print a line of this text. A plain read prints them all. */
 export type Shows = (text: string) => boolean;
+
+/** For a search that prints only names or counts. */
+export const showsNothing: Shows = () => false;
 
 const deep = new RegExp(`[${BELOW}${UNIGNORED}]`, "g");
 const samples = secretSamples.map((sample) => sample.toLowerCase().split("/"));
@@ -80,7 +83,7 @@ function readOne(inquiry: Inquiry, path: string, shows: Shows | undefined): void
   if (isLiteral(path)) {
     if (machine?.exists(path) || path.includes(".."))
       formsOf(inquiry, path).some((form) => judgeFile(inquiry, form));
-  } else if (mayBeSecret(inquiry, written)) {
+  } else if (mayBeSecret(written, isWide(inquiry, path))) {
     const why = written.includes(UNKNOWN)
       ? "Which file it reads is known only when it runs"
       : "It can match a secret file";
@@ -103,7 +106,17 @@ function isSecretPath({ machine }: Inquiry, path: string): boolean {
   return isSecretFile(folder && machine?.exists(folder) ? folder : path);
 }
 
-function mayBeSecret(inquiry: Inquiry, path: string): boolean {
+/** Whether a search starts above the places where a system keeps its secrets, too high for the disk to be checked. */
+function isWide(inquiry: Inquiry, glob: string): boolean {
+  const at = glob.search(deep);
+  if (at < 0) return false;
+  const root = tidy(glob.slice(0, at));
+  // A session that is opened in the home folder must still be able to search `.`.
+  if (root === inquiry.machine?.home && glob.startsWith(`${inquiry.cwd}/./`)) return false;
+  return isInside(homeOf(inquiry), root) || /^\/(?:etc|proc|run|var\/run|root|home(?:\/[^/]+)?)$/.test(root);
+}
+
+function mayBeSecret(path: string, isAnywhere: boolean): boolean {
   const segments = path.toLowerCase().split("/");
   const name = segments.at(-1) ?? "";
   if (name.includes(UNKNOWN) && !/\.[a-z]+$/.test(name)) return true;
@@ -111,15 +124,11 @@ function mayBeSecret(inquiry: Inquiry, path: string): boolean {
   const isDeep = name.search(deep) === 0;
   const pattern = name.replace(deep, "").replaceAll(UNKNOWN, STAR);
   const isAimless = aimless.test(pattern) && !name.includes(UNKNOWN);
-  const root = path.slice(0, path.lastIndexOf("/")) || "/";
-  const isWide =
-    isDeep &&
-    (isInside(homeOf(inquiry), root) || /^\/(?:etc|proc|run|var\/run|root|home(?:\/[^/]+)?)$/.test(root));
   return samples.some((sample) => {
     const last = sample.at(-1) ?? "";
     const isHidden = last[0] === "." && pattern[0] !== "." && !isDeep && !name.includes(UNKNOWN);
     if (isHidden || !matchesGlob(pattern, last)) return false;
-    if (isWide) return true;
+    if (isAnywhere) return true;
     if (sample.length === 1) return !isAimless;
     return sample.slice(0, -1).every((folder, index) => {
       const at = patterns.length - sample.length + index;
@@ -134,31 +143,36 @@ function mayBeSecret(inquiry: Inquiry, path: string): boolean {
 }
 
 function readMatches(inquiry: Inquiry, machine: Machine, glob: string, shows: Shows | undefined): void {
-  const matches = expandGlob(machine, glob);
-  if (!matches) {
-    inquiry.note("file.unseen", "It matches too many folders to check for secret files. Narrow it.");
-    return;
-  }
-  for (const { path, mayBeLink } of matches) {
+  inquiry.matched ??= new Map();
+  const matches = inquiry.matched.get(glob) ?? guardedMatches(inquiry, machine, glob);
+  inquiry.matched.set(glob, matches);
+  const exposed = matches.find(({ path, real, mayBeLink }) => {
+    if (!shows) return true;
     // A search does not follow a link to a folder, and one that heeds git follows none.
-    if (
-      shows &&
-      mayBeLink &&
-      glob.search(deep) >= 0 &&
-      (glob.includes(UNIGNORED) || machine.exists(`${path}/.`))
-    )
-      continue;
-    const forms = mayBeLink && machine.exists(path) ? [path, machine.realPath(path)] : [path];
-    const guarded = forms.find((form) => isState(inquiry, form) || isSecretFile(form));
-    if (guarded === undefined || !machine.exists(guarded)) continue;
-    const text = shows && machine.textOf(guarded);
-    if (shows && text !== undefined && !shows(text)) continue;
-    if (isState(inquiry, guarded)) inquiry.note("gate.tamper", STATE_WHY);
-    else
-      inquiry.note(
-        "secret.read",
-        `It would print from ${path}, which can hold secrets. Name the files or folders to read.`,
-      );
-    return;
-  }
+    const isSkipped =
+      mayBeLink && glob.search(deep) >= 0 && (glob.includes(UNIGNORED) || machine.exists(`${path}/.`));
+    const text = machine.textOf(real);
+    return !isSkipped && (text === undefined ? shows !== showsNothing : shows(text));
+  });
+  if (!exposed) return;
+  if (isState(inquiry, exposed.real)) inquiry.note("gate.tamper", STATE_WHY);
+  else
+    inquiry.note(
+      "secret.read",
+      `It would print from ${exposed.path}, which can hold secrets. Name the files or folders to read.`,
+    );
+}
+
+function guardedMatches(inquiry: Inquiry, machine: Machine, glob: string): Guarded[] {
+  inquiry.spend(glob.search(deep) >= 0 ? 200 : 10);
+  const matches = expandGlob(machine, glob);
+  if (!matches)
+    inquiry.note("file.unseen", "It matches too many folders to check for secret files. Narrow it.");
+  return (matches ?? []).flatMap(({ path, mayBeLink }) => {
+    if (mayBeLink && !machine.exists(path)) return [];
+    const real = mayBeLink ? machine.realPath(path) : path;
+    return isState(inquiry, real) || isSecretFile(path) || (real !== path && isSecretFile(real))
+      ? { path, real, mayBeLink }
+      : [];
+  });
 }

@@ -53,7 +53,7 @@ export const secretSamples =
 
 /** Whether a variable's or a setting's name says that its value is a secret. */
 export function isSecretName(name: string): boolean {
-  return /secret|passw(?:or)?d|passphrase|credential|token(?!s|iz)|api_?key|(?:^|[_.-])(?:key|pass|pat|auth|dsn|cookie|creds|jwt)$|(?:access|private|signing|encryption)_?key|[_-]pwd$|(?:database|db|redis|mongo\w*|postgres\w*|mysql|amqp|broker|webhook|notify)_ur[il]|connection_?string/i.test(
+  return /secret|passw(?:or)?d|passphrase|credential|token(?!s|iz)|api_?key|(?:^|[_.-])(?:key|pass|pat|auth|dsn|cookie|creds|jwt)$|(?:access|private|signing|encryption)_?key|[_-]pwd$|(?:database|db|redis|mongo(?:db)?|postgres(?:ql)?|mysql|amqp|broker|webhook|notify)_ur[il]|connection_?string/i.test(
     name,
   );
 }

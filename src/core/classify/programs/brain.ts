@@ -4,7 +4,7 @@ import { options } from "../shell/options.ts";
 import { type Rule, subcommands, type Table, withOptions } from "../shell/rules.ts";
 import type { Shell } from "../shell/shell.ts";
 import { edit } from "../writing.ts";
-import { notePush } from "./git.ts";
+import { notePush } from "./git-remote.ts";
 import { spawn } from "./wrappers.ts";
 
 export const ownerCommands = wordsOf(

@@ -1,14 +1,15 @@
 import { isSecretName } from "../../secrets/files.ts";
 import { isLiteral, NAME, NUMBER, toGlob, UNIGNORED, UNKNOWN } from "../marks.ts";
 import type { Operation } from "../operations.ts";
-import { tidy, within } from "../paths.ts";
+import { within } from "../paths.ts";
 import { below, look, read, showsMatches } from "../reading.ts";
 import { options, type Parsed } from "../shell/options.ts";
 import { only, printing, type Rule, subcommands, type Table, withOptions } from "../shell/rules.ts";
 import { workingDir } from "../shell/scope.ts";
 import type { Shell } from "../shell/shell.ts";
 import { guard, inWorkTree, write } from "../writing.ts";
-import { BLAME, COMMIT, DIFF, FETCH, GREP, REF_FILTERS, REVISIONS } from "./git-options.ts";
+import { BLAME, COMMIT, DIFF, GREP, REF_FILTERS, REVISIONS } from "./git-options.ts";
+import { gitFetch, gitPush, isPlainRemote } from "./git-remote.ts";
 
 /** The files that revisions and pathspecs name: `HEAD:.env` and `:(top).env` name `.env`. */
 function pathsOf(operands: string[]): string[] {
@@ -106,43 +107,6 @@ function stages(list: string): Rule {
     },
     "git.write",
   );
-}
-
-/** A remote's name or a web address. Other forms, such as `ext::`, run a program. */
-function isPlainRemote(remote = "origin"): boolean {
-  return /^(?:[\w.\uFDD1/-]+|(?:https?|ssh|git):\/\/\w[\w.@:/~-]*|\w[\w.-]*@\w[\w.-]*:[\w./~-]+)$/.test(
-    remote,
-  );
-}
-
-const fetch = withOptions(
-  FETCH,
-  ({ operands: [remote, ...refspecs] }, shell) => {
-    if (!isPlainRemote(remote)) shell.note("code.run", "A remote of that form can run a program.");
-    else if (refspecs.some((refspec) => /[:+\uFDD0]/.test(refspec)))
-      shell.note("git.write", "That refspec moves a local ref.");
-    else inWorkTree(shell, "git.fetch");
-  },
-  "git.write",
-);
-
-const push = withOptions("* -o= --push-option= --repo= --receive-pack= --exec=", (parsed, shell) => {
-  const named = parsed.operands.slice(1).map((refspec) => refspec.replace(/^\+|:.*/g, ""));
-  const sweeping = parsed.given.flatMap(
-    ([option]) =>
-      ({ "--all": "--branches", "--branches": "--branches", "--mirror": "--all", "--tags": "--tags" })[
-        option
-      ] ?? [],
-  );
-  const sources = parsed.has("-d", "--delete") ? [] : named.length > 0 ? named.filter(Boolean) : ["HEAD"];
-  // A computed name is nearly always the current branch, but any branch may move before the call runs.
-  notePush(shell, [...sources.flatMap((ref) => (isLiteral(ref) ? ref : ["HEAD", "--all"])), ...sweeping]);
-  if (parsed.has("--receive-pack", "--exec") || !isPlainRemote(parsed.operands[0])) shell.note("code.run");
-});
-
-export function notePush(shell: Shell, pushed: string[], dirs = shell.dirs): void {
-  shell.note("git.push");
-  for (const dir of dirs) shell.pushes.push({ dir: isLiteral(dir) ? tidy(dir) : shell.cwd, refs: pushed });
 }
 
 const config = withOptions(
@@ -267,8 +231,8 @@ const commands = subcommands(
     commit: stages(COMMIT),
     checkout: newBranch("-b=", "-b"),
     switch: newBranch("-c= --create=", "-c", "--create"),
-    fetch,
-    push,
+    fetch: gitFetch,
+    push: gitPush,
     clean: withOptions("* -e= --exclude=", (parsed, shell) => {
       const isDry =
         parsed.has("-n", "--dry-run") &&

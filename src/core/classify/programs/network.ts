@@ -64,7 +64,7 @@ export const network: Table = {
   "iptables-save ip6tables-save": query("-c -t="),
   ufw: exactly(/^(?:status(?: (?:verbose|numbered))?|app list|show \w+)$/),
   nft: exactly(/^(?:-[anj] )*list [\w -]+$/),
-  "firewall-cmd": exactly(/^(?:--(?:state|permanent|zone=[\w-]+|(?:list|get|query)-[\w=/-]+) ?)+$/),
+  "firewall-cmd": exactly(/^(?:--(?:state|permanent|zone=[\w-]+|(?:list|get|query)-[\w=/-]+)(?: |$))+$/),
   nmcli: exactly(
     /^(?:-[tp] )?(?:(?:g|general|d|dev|device|c|con|connection)(?: (?:status|show)(?: (?:--active|\w[\w.-]*))?)?)?$/,
   ),

@@ -1,5 +1,5 @@
 import { BELOW, isLiteral, NUMBER, UNIGNORED, UNKNOWN } from "../marks.ts";
-import { below, look, read, showsMatches } from "../reading.ts";
+import { below, look, read, showsMatches, showsNothing } from "../reading.ts";
 import type { Parsed } from "../shell/options.ts";
 import { passOn, type Table, withOptions } from "../shell/rules.ts";
 import type { Shell } from "../shell/shell.ts";
@@ -55,7 +55,7 @@ function search(
   const isQuiet = printsNames || parsed.has("-c", "--count", "-q", "--quiet");
   const showsAll = !isPlain || parsed.has("-v", "--invert-match", "-f", "--file");
   if (isRecursive) read(shell, operands);
-  read(shell, paths, isQuiet ? () => false : showsAll ? undefined : showsMatches(patterns));
+  read(shell, paths, isQuiet ? showsNothing : showsAll ? undefined : showsMatches(patterns));
 }
 
 /** The list is whole, so that an option's value is never taken for the pattern, nor the pattern for a file. */

@@ -49,7 +49,7 @@ function filter(shell: Shell, text: string, environment: RegExp, loading: RegExp
   // A string can hold code only through `\(…)`.
   const code = text.includes("\\(")
     ? shown(text)
-    : shown(text).replace(/"(?:[^"\\]|\\.)*"/g, text.includes("#") ? "$&" : '""');
+    : shown(text).replace(/"(?:[^"\\]|\\.){0,500}"/g, text.includes("#") ? "$&" : '""');
   if (environment.test(code)) listsEnvironment(shell);
   if (loading.test(code)) shell.note("code.run", "Its filter loads other files, or runs a command.");
 }

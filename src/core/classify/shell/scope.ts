@@ -23,6 +23,7 @@ export function restore(shell: Shell, { dirs, variables }: Scope): void {
 export function merge(shell: Shell, other: Scope): void {
   if (shell.dirs !== other.dirs) shell.dirs = bounded([...other.dirs, ...shell.dirs]);
   if (shell.variables === other.variables) return;
+  shell.spend(shell.variables.size / 4);
   const merged = new Map<string, string>();
   for (const name of new Set([...shell.variables.keys(), ...other.variables.keys()])) {
     const [ours = UNKNOWN, theirs = UNKNOWN] = [shell.variables.get(name), other.variables.get(name)];
@@ -80,6 +81,7 @@ export function assign(shell: Shell, name: string, value: string): void {
     !isHarmlessSetting(name, value)
   )
     noteSetting(shell, name);
+  shell.spend(value.length / 64 + shell.variables.size / 16);
   shell.variables = new Map(shell.variables).set(name, value);
 }
 
@@ -94,7 +96,10 @@ export function variable(shell: Shell, name: string): string {
   // A script's own `key` or `token` is a loop's variable, not the environment's.
   const isOwn = value !== undefined && (value !== UNKNOWN || /^[a-z_]+$/.test(name));
   if (!isOwn && isSecretName(name)) shell.note("secret.read", `$${name} can hold a secret.`);
-  if (value !== undefined) return value;
+  if (value !== undefined) {
+    shell.spend(value.length / 64);
+    return value;
+  }
   if (name === "HOME") return homeOf(shell);
   if (name === "PWD") return workingDir(shell);
   return numbers.has(name) ? NUMBER : names.has(name) ? NAME : UNKNOWN;

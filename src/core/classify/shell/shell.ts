@@ -7,7 +7,18 @@ import { walkAll } from "./walk.ts";
 
 export const MOST_COMMAND_BYTES = 256 * 1024;
 const MOST_DEPTH = 40;
-const MOST_STEPS = 50_000;
+/** What is found in a broken script is only a courtesy, and each level of it is scanned again. */
+const MOST_BROKEN = 2000;
+
+/** The parser takes seconds over thousands of open substitutions, so they are counted first. */
+function isDeeplyOpen(text: string): boolean {
+  let depth = 0;
+  for (const [found] of text.matchAll(/[$<>]\(|\)/g)) {
+    depth = found === ")" ? Math.max(0, depth - 1) : depth + 1;
+    if (depth > MOST_DEPTH) return true;
+  }
+  return false;
+}
 
 /** A shell that runs nothing: it follows a command's folders, variables and pipes as far as they can be known. */
 export class Shell extends Inquiry {
@@ -25,7 +36,6 @@ export class Shell extends Inquiry {
   /** Whether an earlier part looked up the gate's own processes. */
   hasFoundGate = false;
   #depth = 0;
-  #steps = 0;
 
   /** Judges a script's text, in a shell of its own. */
   script(text: string): void {
@@ -33,7 +43,8 @@ export class Shell extends Inquiry {
       this.note("call.unreadable", "It is over 256 KB. Write long text to a file with the edit tools.");
     } else if (!isLiteral(text) || text.includes("\0")) {
       this.note("call.unreadable", "Its text is computed, or is not valid text.");
-    } else this.capture(parse(text), text);
+    } else if (text.length > MOST_BROKEN && isDeeplyOpen(text)) this.spend(Infinity);
+    else this.capture(parse(text), text);
   }
 
   /** Judges a parsed script in a subshell, and tells what it prints. */
@@ -48,7 +59,9 @@ export class Shell extends Inquiry {
         `It does not parse as Bash: ${error?.message ?? "a substitution is broken"}.`,
       );
     }
-    walkAll(this, script?.commands ?? []);
+    const length = script ? script.end - script.pos : 0;
+    this.spend(length / 64);
+    if (script && !(error && length > MOST_BROKEN)) walkAll(this, script.commands);
     restore(this, scope);
     this.source = outerSource;
     this.part = part;
@@ -59,13 +72,13 @@ export class Shell extends Inquiry {
   /** Judges one program with its arguments. */
   run(argv: string[], settings: string[] = []): void {
     this.enter();
+    this.spend(argv.length / 4);
     invoke(this, argv, settings);
     this.leave();
   }
 
-  /** Throws past the limits, which `classify` turns into a denial. */
   enter(): void {
-    if (++this.#depth > MOST_DEPTH || ++this.#steps > MOST_STEPS) throw new RangeError("Too much to judge.");
+    this.spend(++this.#depth > MOST_DEPTH ? Infinity : 1);
   }
 
   leave(): void {

@@ -155,6 +155,8 @@ function loop(shell: Shell, body: () => void): void {
 
 function forLoop(shell: Shell, { name, wordlist, body, type }: For | Select): void {
   const values = wordlist?.flatMap((word) => expand(shell, word)) ?? [UNKNOWN];
+  // Set beforehand, so that its first value does not count as a change that needs another turn.
+  assign(shell, name.value, UNKNOWN);
   for (const value of new Set(type === "Select" ? [UNKNOWN] : values)) {
     loop(shell, () => {
       assign(shell, name.value, value);

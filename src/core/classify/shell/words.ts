@@ -17,6 +17,7 @@ export function expand(shell: Shell, word: Word): string[] {
     isQuoted ||= part.type.endsWith("Quoted");
     const choices = unquoted(shell, part);
     texts = texts.flatMap((text) => choices.map((choice) => text + choice));
+    shell.spend(texts.length / 4);
     if (texts.length > MOST_WORDS) texts = [UNKNOWN + SPLIT + UNKNOWN];
   }
   return texts.flatMap((text) =>

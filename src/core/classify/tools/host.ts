@@ -1,7 +1,7 @@
 import type { Inquiry } from "../inquiry.ts";
 import { BELOW, isLiteral, UNIGNORED, UNKNOWN } from "../marks.ts";
 import { namesOfType } from "../programs/search.ts";
-import { below, look, read, showsMatches } from "../reading.ts";
+import { below, look, read, showsMatches, showsNothing } from "../reading.ts";
 import { request } from "../web.ts";
 import { edit, write } from "../writing.ts";
 import { type Args, required, type ToolRule, textsOf, toolsOf } from "./rules.ts";
@@ -43,7 +43,7 @@ function grep(args: Args, inquiry: Inquiry): void {
   );
   inquiry.note("file.read");
   read(inquiry, roots);
-  read(inquiry, paths, isQuiet ? () => false : showsMatches(required(args, "pattern")));
+  read(inquiry, paths, isQuiet ? showsNothing : showsMatches(required(args, "pattern")));
 }
 
 /** Codex's patch names each file on a line of its own. */

@@ -1,0 +1,46 @@
+import { isLiteral } from "../marks.ts";
+import { tidy } from "../paths.ts";
+import { withOptions } from "../shell/rules.ts";
+import type { Shell } from "../shell/shell.ts";
+import { inWorkTree } from "../writing.ts";
+import { FETCH } from "./git-options.ts";
+
+/** A remote's name or a web address. Other forms, such as `ext::`, run a program. */
+export function isPlainRemote(remote = "origin"): boolean {
+  return /^(?:[\w.\uFDD1/-]+|(?:https?|ssh|git):\/\/\w[\w.@:/~-]*|\w[\w.-]*@\w[\w.-]*:[\w./~-]+)$/.test(
+    remote,
+  );
+}
+
+export const gitFetch = withOptions(
+  FETCH,
+  ({ operands: [remote, ...refspecs] }, shell) => {
+    if (!isPlainRemote(remote)) shell.note("code.run", "A remote of that form can run a program.");
+    else if (refspecs.some((refspec) => /[:+\uFDD0]/.test(refspec)))
+      shell.note("git.write", "That refspec moves a local ref.");
+    else inWorkTree(shell, "git.fetch");
+  },
+  "git.write",
+);
+
+export const gitPush = withOptions(
+  "* -o= --push-option= --repo= --receive-pack= --exec=",
+  (parsed, shell) => {
+    const named = parsed.operands.slice(1).map((refspec) => refspec.replace(/^\+|:.*/g, ""));
+    const sweeping = parsed.given.flatMap(
+      ([option]) =>
+        ({ "--all": "--branches", "--branches": "--branches", "--mirror": "--all", "--tags": "--tags" })[
+          option
+        ] ?? [],
+    );
+    const sources = parsed.has("-d", "--delete") ? [] : named.length > 0 ? named.filter(Boolean) : ["HEAD"];
+    // A computed name is nearly always the current branch, but any branch may move before the call runs.
+    notePush(shell, [...sources.flatMap((ref) => (isLiteral(ref) ? ref : ["HEAD", "--all"])), ...sweeping]);
+    if (parsed.has("--receive-pack", "--exec") || !isPlainRemote(parsed.operands[0])) shell.note("code.run");
+  },
+);
+
+export function notePush(shell: Shell, pushed: string[], dirs = shell.dirs): void {
+  shell.note("git.push");
+  for (const dir of dirs) shell.pushes.push({ dir: isLiteral(dir) ? tidy(dir) : shell.cwd, refs: pushed });
+}

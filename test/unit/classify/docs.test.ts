@@ -1,0 +1,18 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { operations } from "../../../src/core/classify/operations.ts";
+import { parsePolicy } from "../../../src/core/policy/policy.ts";
+
+const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
+
+test("the manual lists exactly the operations of the table", () => {
+  const rows = Object.entries(operations).map(
+    ([id, { tier, title }]) => `| \`${id}\` | ${tier} | ${title} |`,
+  );
+  expect(page("classification").match(/^\| `\w+\.\w+` \|.*/gm)).toEqual(rows);
+});
+
+test("the manual's policy loads", () => {
+  const { commands, tools } = parsePolicy(/```yaml\n(.*?)```/s.exec(page("policy"))[1]);
+  expect([commands.length, tools.length]).toEqual([2, 1]);
+});
