@@ -1,7 +1,7 @@
 // The installed hook on a reversible call, as a host runs it: through `sh -c`, with the call on its input.
 import { createServer, type Server } from "node:http";
 import { fileURLToPath } from "node:url";
-import { shellQuote } from "../../../src/cli/shell-quote.ts";
+import { shellQuote } from "../../../src/core/shell-quote.ts";
 import { REFRESH_EVERY } from "../../../src/shim/gate/refresher.ts";
 import { listen } from "../../../src/shim/listen.ts";
 import { Daemon } from "../../support/daemon.ts";

@@ -2,6 +2,7 @@ import type { Command } from "@commander-js/extra-typings";
 import { classify } from "../../core/classify/classify.ts";
 import { withRule } from "../../core/policy/policy.ts";
 import { POLICY_CAUTION } from "../../core/review/policy-changes.ts";
+import { shellQuote } from "../../core/shell-quote.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { savedContext } from "../../shim/gate/context.ts";
 import { findBrain } from "../../shim/local/find-brain.ts";
@@ -9,7 +10,6 @@ import { stateFolder } from "../../shim/state/folder.ts";
 import { allowCommands } from "../allow.ts";
 import { brainOption, stateOption } from "../options.ts";
 import { dim, green, print } from "../output.ts";
-import { shellQuote } from "../shell-quote.ts";
 
 export function define(command: Command): void {
   command

@@ -1,10 +1,10 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { Problem } from "../../core/problem.ts";
+import { shellQuote } from "../../core/shell-quote.ts";
 import { spoken } from "../../core/time.ts";
 import { visible, visibleLine } from "../../core/visible.ts";
 import { jsonOption } from "../options.ts";
 import { print, printJson, table } from "../output.ts";
-import { shellQuote } from "../shell-quote.ts";
 import { Trash, type Trashed } from "../trash.ts";
 
 function printList(entries: Trashed[]): void {

@@ -8,6 +8,7 @@ import { syncedSchema } from "../../core/gate/protocol.ts";
 import { type Routine, routineCommands } from "../../core/hooks/routine.ts";
 import { messageOf } from "../../core/problem.ts";
 import { POLICY_CAUTION } from "../../core/review/policy-changes.ts";
+import { shellQuote } from "../../core/shell-quote.ts";
 import { SECOND } from "../../core/time.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { savedContext } from "../../shim/gate/context.ts";
@@ -15,7 +16,6 @@ import { allowCommands, approve } from "../allow.ts";
 import { warn } from "../local-brain.ts";
 import { dim, green, print, table } from "../output.ts";
 import { ownerClient } from "../owner.ts";
-import { shellQuote } from "../shell-quote.ts";
 
 type Place = { state: string; brain: string | undefined; root: string | undefined };
 

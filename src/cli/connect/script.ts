@@ -3,9 +3,9 @@ import type { HostName } from "../../core/hooks/hosts.ts";
 import { HOOK_SCRIPT } from "../../core/hooks/install.ts";
 import { headerOf, overrideVariables } from "../../core/hooks/overrides.ts";
 import { REPLY_TYPE, recovery } from "../../core/hooks/reply.ts";
+import { shellQuote } from "../../core/shell-quote.ts";
 import { stateId } from "../../shim/hooks/state-id.ts";
 import { packageFile } from "../package-files.ts";
-import { shellQuote } from "../shell-quote.ts";
 
 /** A privileged call takes the shim up to 8 seconds. Together these stay below the hosts' 60. */
 const SHIM_SECONDS = 10;

@@ -1,6 +1,6 @@
+import { shellQuote } from "../../core/shell-quote.ts";
 import { bold, dim, table, yellow } from "../output.ts";
 import { packageFile } from "../package-files.ts";
-import { shellQuote } from "../shell-quote.ts";
 import { findProgram } from "./gitea-program.ts";
 import type { Relay, Stack, StackOptions } from "./stack.ts";
 

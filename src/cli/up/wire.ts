@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
+import { shellQuote } from "../../core/shell-quote.ts";
 import { git } from "../../shim/git.ts";
 import { readJsonFile, writeJsonFile } from "../../shim/state/json-file.ts";
-import { shellQuote } from "../shell-quote.ts";
 import type { LocalGitea } from "./gitea.ts";
 
 export type Wired = { repo: string; remote: string };

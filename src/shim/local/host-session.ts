@@ -1,6 +1,7 @@
 import { type Briefing, briefingOf } from "../../core/boot/briefing.ts";
 import { parse } from "../../core/parse.ts";
 import { messageOf } from "../../core/problem.ts";
+import { shellQuote } from "../../core/shell-quote.ts";
 import { sessionEndSchema, sessionStartSchema } from "./inputs.ts";
 import { writeCheckpoint } from "./memory.ts";
 import type { OpenBrain } from "./open-brain.ts";
@@ -15,10 +16,6 @@ import {
 } from "./sessions.ts";
 
 export type SessionStarted = Briefing & { agent: string; session: string };
-
-function quoted(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 type Given = { session: string; cwd: string; agent?: string };
 
@@ -66,7 +63,7 @@ export async function startSession(brain: OpenBrain, input: unknown): Promise<Se
   if (boot.handoff === "NO" && !isContinued) brain.coldStarts.noteBoot({ session, tree: record.tree });
   const notes = [
     `The paths above are in the brain, at ${brain.dir}.`,
-    `This session saves its handoff with: brain handoff --brain ${quoted(brain.dir)} --session ${record.key} --done "…" --next "…"`,
+    `This session saves its handoff with: brain handoff --brain ${shellQuote(brain.dir)} --session ${record.key} --done "…" --next "…"`,
   ];
   const briefing = briefingOf({ ...boot, warnings: [...failures, ...boot.warnings] }, notes, budget);
   return { ...briefing, agent: record.agent, session: record.key };
