@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
-import { classify } from "../../../src/core/classify/classify.ts";
+import { type Context, classify } from "../../../src/core/classify/classify.ts";
 import { callSchema } from "../../../src/core/gate/call.ts";
 import { maskSecrets } from "../../../src/core/secrets/mask.ts";
 import { diskMachine } from "../../../src/shim/gate/machine.ts";
@@ -14,8 +14,8 @@ const machine = diskMachine({
   guardedPids: () => [],
 });
 
-function judge(command: string): unknown {
-  return classify({ tool: "Bash", args: { command }, cwd }, { machine });
+function judge(command: string, context: Context = { machine }): unknown {
+  return classify({ tool: "Bash", args: { command }, cwd }, context);
 }
 
 /** unbash parses words and substitutions only when they are asked for, so a whole parse visits each node. */
@@ -27,19 +27,19 @@ function ratio(name: string, [ours = 0, base = 0]: number[], atMost: number, det
   return { name, value: ours / base, unit: "×", target: { atMost }, detail };
 }
 
-async function againstParse(): Promise<Figure> {
+async function againstParse(where: string, context: Context): Promise<Figure> {
   const lines = readFileSync(`${cwd}/test/fixtures/risk-cases/shell.jsonl`, "utf8").trimEnd().split("\n");
   const commands = lines.map((line) => String(callSchema.strip().parse(JSON.parse(line)).args.command));
-  const times = await interleaved(300, [
-    () => commands.map(judge),
+  const times = await interleaved(100, [
+    () => commands.map((command) => judge(command, context)),
     () => commands.map((command) => visit(parse(command))),
   ]);
   const [verdict, parsing] = times.map((time) => ((time / commands.length) * 1000).toFixed(1));
   return ratio(
-    "a verdict against the parse alone",
+    `a verdict ${where} against the parse alone`,
     times,
     5,
-    `${verdict} µs and ${parsing} µs a command, over ${commands.length} risk cases, disk included`,
+    `${verdict} µs and ${parsing} µs a command, over ${commands.length} risk cases`,
   );
 }
 
@@ -80,5 +80,10 @@ async function masking(): Promise<Figure> {
 }
 
 export async function run(): Promise<Figure[]> {
-  return [await againstParse(), await refusals(), await masking()];
+  return [
+    await againstParse("with the disk", { machine }),
+    await againstParse("without the disk", {}),
+    await refusals(),
+    await masking(),
+  ];
 }

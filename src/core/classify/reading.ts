@@ -143,6 +143,7 @@ function mayBeSecret(path: string, isAnywhere: boolean): boolean {
 }
 
 function readMatches(inquiry: Inquiry, machine: Machine, glob: string, shows: Shows | undefined): void {
+  if (shows === showsNothing) return;
   inquiry.matched ??= new Map();
   const matches = inquiry.matched.get(glob) ?? guardedMatches(inquiry, machine, glob);
   inquiry.matched.set(glob, matches);
@@ -152,7 +153,7 @@ function readMatches(inquiry: Inquiry, machine: Machine, glob: string, shows: Sh
     const isSkipped =
       mayBeLink && glob.search(deep) >= 0 && (glob.includes(UNIGNORED) || machine.exists(`${path}/.`));
     const text = machine.textOf(real);
-    return !isSkipped && (text === undefined ? shows !== showsNothing : shows(text));
+    return !isSkipped && (text === undefined || shows(text));
   });
   if (!exposed) return;
   if (isState(inquiry, exposed.real)) inquiry.note("gate.tamper", STATE_WHY);
