@@ -37,6 +37,8 @@ export async function startShim({ brain: dir, state, settings, port }: ShimOptio
       ...localHandlers(brain),
       ...gateHandlers(gate, brain),
       ...hookHandlers({ brain, gate, state }),
+      // Loaded when it is asked for: it brings the schemas of every route.
+      "GET /openapi.json": async () => (await import("../core/openapi/openapi.ts")).openApiResponse("shim"),
       "GET /visualize": forward,
       "GET /infra": forward,
       "PUT /brain/:path{.+}": forward,

@@ -1,8 +1,8 @@
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { setCookie } from "hono/cookie";
-import * as z from "zod";
 import { keyringOf, settingsOf } from "../../durable-objects/env.ts";
 import { KB, readForm, readJson } from "../core/access/body.ts";
+import { signInSchema } from "../core/access/forms.ts";
 import { issueSchema, KEY_PREFIX, type KeyRecord } from "../core/access/issued.ts";
 import { authorize } from "../core/access/keys.ts";
 import { routes } from "../core/access/routes.ts";
@@ -13,11 +13,6 @@ import { Problem } from "../core/problem.ts";
 import { SECOND } from "../core/time.ts";
 import { forgetKnownKeys, keyOf } from "./admit.ts";
 import type { WorkerHandlers } from "./handlers.ts";
-
-const signInSchema = z.object({
-  key: z.string().trim(),
-  to: z.enum(["visualize", "infra"]).default("visualize"),
-});
 
 const paidFeatures = ["visualize", "infra", "brain_write"];
 

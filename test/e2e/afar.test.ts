@@ -74,6 +74,8 @@ test("the Worker and the shim give the same answers for the same files, in the s
     }
     expect((await get("/boot?type=coach&scope=progression")).context).toContain("# Où\n\nÉté.");
     expect((await get("/agents")).map(({ id }) => id)).toContain("fixer");
+    const described = await (await fetch(`${shim.urlOf("Shim")}/openapi.json`)).json();
+    expect(described.info.title).toBe("brain-relay shim");
   } finally {
     await shim.stop();
   }

@@ -26,8 +26,11 @@ const problem = { "application/problem+json": { schema: { $ref: "#/components/sc
 function jsonSchemaOf(schema: z.ZodType, io: Direction): z.core.JSONSchema.BaseSchema {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, {
     io,
-    // An answer may gain fields, so a client must not be told to refuse them.
-    override: ({ jsonSchema }) => {
+    unrepresentable: "any",
+    override: ({ zodSchema, jsonSchema }) => {
+      // JSON has no undefined, so that branch of a union matches nothing.
+      if (zodSchema instanceof z.ZodUndefined) jsonSchema.not = {};
+      // An answer may gain fields, so a client must not be told to refuse them.
       if (io === "output" && jsonSchema.additionalProperties === false)
         delete jsonSchema.additionalProperties;
     },

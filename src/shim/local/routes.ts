@@ -1,5 +1,5 @@
-import * as z from "zod";
 import { KB, MB, readJson } from "../../core/access/body.ts";
+import { noticeSchema } from "../../core/access/forms.ts";
 import type { Handler } from "../../core/access/server.ts";
 import { answerOf } from "../../core/boot/boot.ts";
 import { fieldsOfQuery, questionSchema } from "../../core/boot/question.ts";
@@ -26,14 +26,6 @@ type Ready = { bytes: Buffer; isColdStart?: boolean };
 
 const LARGEST_BODY = 64 * KB;
 const MOST_KEPT = { answers: 256, bytes: 8 * MB };
-
-const noticeSchema = z.object({
-  type: z.string().max(200).default("ambient:event"),
-  context: z.unknown().optional(),
-  message: z.string().default(""),
-  level: z.string().max(200).default("info"),
-  ts: z.union([z.string().max(200), z.number()]).optional(),
-});
 
 /** A route whose bytes are computed once for each URL, and again only when what they were read from changes. */
 function precomputed(

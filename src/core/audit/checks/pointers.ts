@@ -1,57 +1,13 @@
-import { dirname, join } from "pathe";
-import { parseManifest } from "../../boot/manifest.ts";
 import { readFrontMatter } from "../../brain/front-matter.ts";
-import { headingsOf, proseLines } from "../../brain/markdown.ts";
-import { parsePointer, pathFinder, sectionOf } from "../../brain/pointer.ts";
+import { headingsOf } from "../../brain/markdown.ts";
+import { ignoredBy, type Mention, mentionsIn, pointersOf } from "../../brain/mentions.ts";
+import { pathFinder, sectionOf } from "../../brain/pointer.ts";
 import { isKernel } from "../../brain/zones.ts";
-import { matcherOf } from "../../relay/routing.ts";
 import { type Found, quote } from "../finding.ts";
 import { readText, readTexts, type Snapshot } from "../snapshot.ts";
 import { type ChangedFile, type Check, readFiles } from "../subject.ts";
 
 const MOST_REFERRERS = 500;
-
-type Mention = { path: string; line: number; target: string };
-
-const manifest = /^contexts\/[^/]+\.ya?ml$/i;
-const link = /\]\((?:<([^<>]{1,300})>|([^()\s]{1,300}))(?: +"[^"]{0,300}")?\)/g;
-const barePointer = /(?<![^\s`"'])[\p{L}\p{N}_./-]{1,300}\.md#[\p{L}\p{N}_-]+/gu;
-
-/** A manifest's entries; a document's links, and its `file.md#section`s. */
-function mentionsIn(path: string, text: string): Mention[] {
-  if (manifest.test(path)) {
-    const { identity, position, project, fallback } = parseManifest(text);
-    const lines = text.split("\n");
-    const lineOf = (target: string): number =>
-      Math.max(
-        lines.findIndex((line) => line.includes(target)),
-        0,
-      ) + 1;
-    return [...identity, ...position, ...project, ...fallback].map((target) => ({
-      path,
-      line: lineOf(target),
-      target,
-    }));
-  }
-  if (!/\.md$/i.test(path)) return [];
-  return proseLines(text).flatMap((line, index) => {
-    const links = [...line.replace(/`[^`]*`/g, "").matchAll(link)].map((match) => match[1] ?? match[2] ?? "");
-    const targets = new Set([...links, ...(line.includes(".md#") ? (line.match(barePointer) ?? []) : [])]);
-    return [...targets].map((target) => ({ path, line: index + 1, target }));
-  });
-}
-
-/** What git ignores may well be on disk: a brain keeps whole folders in other repositories. */
-async function ignoredIn(snapshot: Snapshot): Promise<(path: string) => boolean> {
-  const lines = ((await readText(snapshot, ".gitignore")) ?? "").split("\n").map((line) => line.trim());
-  const patterns = lines
-    .filter((line) => /^[^#!].{0,200}$/.test(line))
-    .map((line) => line.replace(/\/$/, ""));
-  const globs = patterns
-    .map((pattern) => (pattern.includes("/") ? pattern : `**/${pattern}`))
-    .flatMap((glob) => [glob, `${glob}/**`]);
-  return globs.length > 0 ? matcherOf(globs) : () => false;
-}
 
 /** For each mention that leads nowhere in a snapshot, what is missing. */
 async function deadAmong(snapshot: Snapshot, mentions: Mention[]): Promise<Map<Mention, string>> {
@@ -59,11 +15,7 @@ async function deadAmong(snapshot: Snapshot, mentions: Mention[]): Promise<Map<M
   const paths = [...snapshot.tree.keys()];
   const find = pathFinder(paths);
   const located = mentions.flatMap((mention) => {
-    const { path, target } = mention;
-    // An address elsewhere, or a placeholder.
-    if (/^(?:[a-z][\w+.-]*:|\/\/|~)|[<{*$?]/i.test(target)) return [];
-    const near = target.startsWith("#") ? path + target : join(dirname(path), target);
-    const pointers = [near, target.replace(/^\//, "")].flatMap((text) => parsePointer(text) ?? []);
+    const pointers = pointersOf(mention);
     const isFolder = pointers.some(
       (pointer) =>
         !find(pointer.path) && paths.some((other) => other.startsWith(pointer.path.replace(/\/?$/, "/"))),
@@ -78,7 +30,9 @@ async function deadAmong(snapshot: Snapshot, mentions: Mention[]): Promise<Map<M
     snapshot,
     located.flatMap(({ file, section }) => (section && file?.match(/\.md$/i) ? file : [])),
   );
-  const isIgnored = located.some(({ file }) => !file) ? await ignoredIn(snapshot) : () => false;
+  const isIgnored = located.some(({ file }) => !file)
+    ? ignoredBy((await readText(snapshot, ".gitignore")) ?? "")
+    : () => false;
   const dead = new Map<Mention, string>();
   for (const { mention, pointers, file, section } of located) {
     const text = file && texts.get(file);
