@@ -1,7 +1,8 @@
 import { chmodSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { writeFiles } from "../../scripts/support/forge.ts";
+import { Relay } from "../../scripts/support/relay.ts";
 import { reportsOf, useForge } from "../support/relay.ts";
 import { agent, brokenAgent, token } from "../support/samples.ts";
 
@@ -177,6 +178,28 @@ test("a commit that imitates the relay's is reviewed, and a change cannot pick i
   const [, kernel, workflow] = await reportsOf(brain, relay, 3, { commitsEach: null });
   expect(kernel.text).toContain("**error** `agents/x.md:3`");
   expect(workflow.text).toContain("closed with no result");
+});
+
+test("a branch whose last commit is gone is reviewed from its fork, and a refused status loses no report", async () => {
+  const brain = await lab.forge.repository({ "README.md": "# A brain\n" });
+  const fork = await brain.git("rev-parse", "HEAD");
+  await brain.git("checkout", "-q", "-b", "feature");
+  const gone = await brain.push({ "a.txt": "a\n" });
+  const relay = await Relay.start(brain);
+  onTestFinished(() => relay.remove());
+  // Gitea answers 400 for a commit that a force push left to the garbage collector.
+  relay.api.meddler = ({ path }, pass) => {
+    if (path.includes(`/git/trees/${gone}`)) return new Response(null, { status: 400 });
+    return path.includes("/statuses/") ? new Response(null, { status: 403 }) : pass();
+  };
+  await brain.git("reset", "-q", "--hard", fork);
+  await brain.commit({ "agents/x.md": brokenAgent });
+  await brain.git("push", "-q", "--force");
+
+  expect(await reportsOf(brain, relay, 1)).toMatchObject([
+    { base: fork, result: "findings", trouble: expect.stringContaining("403") },
+  ]);
+  expect(relay.api.seen.some(({ path }) => path.includes(`/git/trees/${gone}`))).toBe(true);
 });
 
 test("a closed claim is audited for the files changed since it was opened", async () => {

@@ -75,7 +75,7 @@ const relaySchema = z.strictObject({
     .regex(/^(?!.*(?:\.\.|\.lock$|\.$))\w[\w.-]*(?:\/\w[\w.-]*)*$/, "must be a branch's name")
     .max(100)
     .optional(),
-  identity_budget: z.int("must be a number of bytes").positive().default(10_000),
+  identity_budget: z.coerce.number("must be a number of bytes").int().positive().default(10_000),
 });
 
 export type RelayConfig = z.output<typeof relaySchema>;
