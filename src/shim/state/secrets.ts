@@ -4,6 +4,7 @@ import * as z from "zod";
 import { parseSettings, pickSettings, type Settings } from "../../core/settings/settings.ts";
 import { readInstance } from "./instance.ts";
 import { readJsonFile, writeJsonFile } from "./json-file.ts";
+import { readService } from "./service.ts";
 
 const schema = z.record(z.string(), z.string());
 const generated = ["BRAIN_OWNER_KEY", "BRAIN_KEY", "BRAIN_LINK_SECRET", "GITEA_WEBHOOK_SECRET"];
@@ -29,6 +30,7 @@ export function ensureSecrets(state: string): Record<string, string> {
 export function loadSettings(state: string): Settings {
   return parseSettings({
     ...readJsonFile(secretsFile(state), schema),
+    ...readService(state)?.settings,
     ...readInstance(state)?.settings,
     ...pickSettings(process.env),
   });

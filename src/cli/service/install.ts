@@ -1,0 +1,105 @@
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { Problem } from "../../core/problem.ts";
+import { shellQuote } from "../../core/shell-quote.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { clientOf } from "../../shim/client.ts";
+import { type Instance, readInstance } from "../../shim/state/instance.ts";
+import { readService, type Service, serviceFile, writeService } from "../../shim/state/service.ts";
+import { warn } from "../local-brain.ts";
+import { bold, note, print, table } from "../output.ts";
+import { chooseManager, type Manager, managerNamed } from "./managers.ts";
+import { type Flags, launchOf, logOf, planService, warningsOf } from "./plan.ts";
+import { failureOf, runSteps } from "./steps.ts";
+
+/** A first start may have Gitea to install. */
+const PATIENCE = 3 * MINUTE;
+
+/** The instance that serves this state folder now, if one does. */
+async function serving(state: string): Promise<Instance | undefined> {
+  const instance = readInstance(state);
+  const [pid] = instance?.pids ?? [];
+  if (!instance || !pid) return undefined;
+  try {
+    process.kill(pid, 0);
+    await clientOf({ name: "shim", url: instance.shimUrl })("/health", z.unknown(), { timeout: 5 * SECOND });
+    return instance;
+  } catch {
+    return undefined;
+  }
+}
+
+function refuseAnothers({ file, quote }: Manager, state: string): void {
+  if (!existsSync(file) || readFileSync(file, "utf8").includes(quote(state))) return;
+  throw new Problem(
+    409,
+    `${file} is not the service of ${state}. Give the --state that it names, or move that file away.`,
+  );
+}
+
+async function started(manager: Manager, state: string, old: Instance | undefined): Promise<Instance> {
+  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; await sleep(SECOND / 2)) {
+    const instance = await serving(state);
+    if (instance && instance.pids[0] !== old?.pids[0]) return instance;
+    if (failureOf(manager.status)) break;
+  }
+  throw new Problem(
+    503,
+    `The service is installed, but did not start. \`${manager.logs(logOf(state))}\` shows why. Mend that and install it again, or run \`brain service remove\`.`,
+  );
+}
+
+export async function installService(flags: Flags, state: string): Promise<void> {
+  const before = readService(state);
+  const service = planService(flags, state, before);
+  const manager = managerNamed(service.manager);
+  const text = manager.render(launchOf(service, state));
+  refuseAnothers(manager, state);
+  await runSteps([manager.reach]);
+  const old = await serving(state);
+  if (old && (!before || failureOf(manager.status)))
+    throw new Problem(409, `Process ${old.pids[0]} serves ${state} already. Stop it, then run this again.`);
+
+  writeService(state, service);
+  const draft = join(state, "service.draft");
+  writeFileSync(draft, text);
+  await runSteps(manager.install(draft)).finally(() => rmSync(draft));
+  note("Waiting for the service to start…");
+  const { shimUrl, settings } = await started(manager, state, old);
+
+  print(bold("The service is installed and running."));
+  const names = Object.keys(service.settings).join(", ") || "none";
+  const rows = [
+    ["Runs", ["brain", service.command, ...service.args].map(shellQuote).join(" ")],
+    ["Shim", shimUrl],
+    ["Unit", manager.file],
+    ["Settings", `${serviceFile(state)} (${names})`],
+    ["Output", manager.logs(logOf(state))],
+  ];
+  print(table(rows, "  "));
+  warn(warningsOf(service));
+  if (service.args.includes("--gitea") && !settings.GITEA_URL)
+    warn(["Gitea did not start, so the relay is off. The service's output says why."]);
+}
+
+export async function removeService(isSystem: boolean, state: string): Promise<void> {
+  let name: Service["manager"] | undefined;
+  try {
+    name = readService(state)?.manager;
+  } catch {
+    // Removing is the way out of a damaged file, so it must work with one.
+  }
+  const manager = managerNamed(name ?? chooseManager(isSystem));
+  const hasSettings = existsSync(serviceFile(state));
+  if (!hasSettings && !existsSync(manager.file)) return print("No service is installed.");
+  refuseAnothers(manager, state);
+  await runSteps(manager.remove);
+  print(bold(`Removed the service. The brain and ${state} are untouched.`));
+  if (!hasSettings) return;
+  // It may hold the only copy of a secret.
+  const kept = join(state, "service.removed.json");
+  renameSync(serviceFile(state), kept);
+  print(`Its settings are in ${kept}, which nothing reads.`);
+}
