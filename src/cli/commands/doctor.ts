@@ -1,0 +1,42 @@
+import type { Command } from "@commander-js/extra-typings";
+import { counted } from "../../core/words.ts";
+import { stateFolder } from "../../shim/state/folder.ts";
+import { examine, type Line } from "../doctor/examine.ts";
+import { brainOption, jsonOption, stateOption } from "../options.ts";
+import { bold, dim, green, print, printJson, red, yellow } from "../output.ts";
+
+const colours = { ok: green, skipped: dim, warning: yellow, failed: red };
+
+function show(line: Line): void {
+  print(`${colours[line.state](line.state.padEnd(8))} ${line.check.padEnd(9)} ${line.detail}`);
+  if ("fix" in line) print(`${" ".repeat(19)}${bold("Fix:")} ${line.fix}`);
+}
+
+export function define(command: Command): void {
+  command
+    .option("--no-notify", "send no test message to the notification channel")
+    .addOption(brainOption)
+    .addOption(stateOption)
+    .addOption(jsonOption)
+    .addHelpText(
+      "after",
+      "\nIt exits with 1 if a check fails. A warning does not count.\n\nExample:\n  brain doctor --no-notify",
+    )
+    .action(async ({ notify, brain, state, json }) => {
+      const checks: Line[] = [];
+      for await (const line of examine({ state: stateFolder(state), brain, notify })) {
+        checks.push(line);
+        if (!json) show(line);
+      }
+      const count = (wanted: Line["state"]): number => checks.filter((line) => line.state === wanted).length;
+      const failures = count("failed");
+      if (json) printJson({ ok: failures === 0, checks });
+      else
+        print(
+          bold(
+            `\n${counted(failures, "failure")}, ${counted(count("warning"), "warning")}, ${count("skipped")} skipped.`,
+          ),
+        );
+      if (failures > 0) process.exitCode = 1;
+    });
+}

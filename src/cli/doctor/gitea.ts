@@ -1,0 +1,121 @@
+import * as z from "zod";
+import { messageOf } from "../../core/problem.ts";
+import { overviewSchema, type RepositorySummary } from "../../core/relay/overview.ts";
+import type { Settings } from "../../core/settings/settings.ts";
+import { SECOND } from "../../core/time.ts";
+import { Gitea } from "../../services/gitea/client.ts";
+import { type GiteaOptions, hasAnswered, request } from "../../services/gitea/http.ts";
+import type { Ask } from "../../shim/client.ts";
+import { readService } from "../../shim/state/service.ts";
+import { comesTrue, watchOf } from "../relay/hooks.ts";
+import {
+  BRIEF,
+  type Check,
+  type Finding,
+  failed,
+  failing,
+  hasStatus,
+  ok,
+  skipped,
+  warning,
+} from "./check.ts";
+
+const accessSchema = z.object({ permissions: z.object({ push: z.boolean() }) });
+
+const newToken =
+  "Set GITEA_TOKEN to a token with the scopes write:repository and write:issue, of an account that may push.";
+const connect = "Run `brain connect gitea`.";
+
+/** No API tells a token its scopes. Gitea checks them first, so an empty POST to nothing shows one and changes nothing. */
+const scopeProbes = { "write:repository": "/hooks/0/tests", "write:issue": "/issues/0/comments" };
+
+async function checkToken(options: GiteaOptions): Promise<Finding> {
+  const { repo } = options;
+  const { value } = await request(options, "", accessSchema);
+  if (!value.permissions.push) return failed(`${repo}: GITEA_TOKEN's account may not push.`, newToken);
+  for (const [scope, path] of Object.entries(scopeProbes)) {
+    const error = await request(options, path, z.unknown(), { body: {} }).catch((error: unknown) => error);
+    if (hasAnswered(error, 403) && /required scope/i.test(error.message))
+      return failed(`${repo}: GITEA_TOKEN lacks the scope ${scope}.`, newToken);
+  }
+  return ok(`${repo}: GITEA_TOKEN may push and comment.`);
+}
+
+async function checkHook(gitea: Gitea, owner: Ask, settings: Settings): Promise<Finding> {
+  const { repo } = gitea;
+  const ours = [settings.BRAIN_PUBLIC_URL, settings.BRAIN_WORKER_URL].map((url) => `${url}/webhook`);
+  const hook = (await gitea.hooks()).find(({ url }) => ours.includes(url));
+  if (!hook) return failed(`${repo} has no webhook to the Worker, so only the poll finds a push.`, connect);
+  if ((await gitea.about()).isEmpty)
+    return warning(`${repo} is empty, so Gitea cannot test its webhook.`, "Push to it.");
+  const deliveries = async (): Promise<number> => (await watchOf(owner, repo))?.deliveries ?? 0;
+  const before = await deliveries();
+  await gitea.testHook(hook.id);
+  if (await comesTrue(15 * SECOND, async () => (await deliveries()) > before))
+    return ok(`${repo}: a test delivery reached the Worker.`);
+  return failed(
+    `${repo}: no test delivery reached ${hook.url}.`,
+    `${connect} If that fails too, list the Worker's host in Gitea's [webhook] ALLOWED_HOST_LIST.`,
+  );
+}
+
+async function examineRepository(
+  { repo, trouble }: RepositorySummary,
+  owner: Ask,
+  settings: Settings,
+): Promise<Finding[]> {
+  const own = trouble
+    ? [
+        failed(
+          `${repo}: the Worker's last try failed. ${trouble}`,
+          "Mend the Worker's GITEA_URL or GITEA_TOKEN, or start Gitea. It tries again by itself.",
+        ),
+      ]
+    : [];
+  const { GITEA_URL: url, GITEA_TOKEN: token } = settings;
+  if (!url || !token)
+    return [
+      ...own,
+      skipped(`${repo}: testing the token and the webhook needs GITEA_URL and GITEA_TOKEN here.`),
+    ];
+  const access = await checkToken({ url, token, repo }).catch(
+    failing(`Check GITEA_URL, and that Gitea runs. ${newToken}`),
+  );
+  if (access.state !== "ok") return [access, ...own];
+  const hook = await checkHook(new Gitea({ url, token, repo }), owner, settings).catch((error: unknown) =>
+    hasAnswered(error, 403)
+      ? warning(
+          `${repo}: the token may not see webhooks, so none was tested.`,
+          "Run this with the GITEA_TOKEN of one of the repository's administrators.",
+        )
+      : failed(messageOf(error), connect),
+  );
+  return [access, ...own, hook];
+}
+
+export const checkGitea: Check = async ({ owner, settings, state }) => {
+  if (typeof owner === "string") return [skipped(owner)];
+  const overview = await owner("/runs", overviewSchema, BRIEF).catch((error: unknown) => {
+    if (!hasStatus(error, 503)) throw error;
+    const off = `The relay is off: ${messageOf(error)}`;
+    if (readService(state)?.args.includes("--gitea") && !settings.GITEA_URL)
+      return failed(
+        "The service's local Gitea did not start.",
+        "The service's output says why. Mend that, then run `brain service install`.",
+      );
+    return settings.GITEA_URL
+      ? failed(off, "Give the Worker GITEA_URL, GITEA_TOKEN and BRAIN_REPO.")
+      : skipped(off);
+  });
+  if ("state" in overview) return [overview];
+  const findings = await Promise.all(
+    overview.repositories.map((one) => examineRepository(one, owner, settings)),
+  );
+  const parked = overview.runs.filter(({ state }) => state === "parked");
+  return [
+    ...findings.flat(),
+    ...parked.map(({ id, trouble = "" }) =>
+      warning(`The run ${id} is parked. ${trouble}`, "Mend that, then run `brain runs retry`."),
+    ),
+  ];
+};

@@ -1,0 +1,116 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { messageOf } from "../../core/problem.ts";
+import { shellQuote } from "../../core/shell-quote.ts";
+import { version } from "../../core/version.ts";
+import { counted } from "../../core/words.ts";
+import { type Ask, clientOf } from "../../shim/client.ts";
+import { tryGit } from "../../shim/git.ts";
+import { readInstance, shimUrlOf } from "../../shim/state/instance.ts";
+import { readService } from "../../shim/state/service.ts";
+import { caller, localBrain } from "../local-brain.ts";
+import { managerNamed } from "../service/managers.ts";
+import { logOf } from "../service/plan.ts";
+import { failureOf } from "../service/steps.ts";
+import {
+  BRIEF,
+  type Check,
+  type Finding,
+  failed,
+  failing,
+  hasStatus,
+  ok,
+  skipped,
+  warning,
+} from "./check.ts";
+
+export const healthSchema = z.object({ status: z.literal("ok"), version: z.string() });
+
+const privateFiles = ["secrets.json", "service.json", "instance.json"];
+
+export const checkState: Check = async ({ state }) => {
+  if (!existsSync(state)) return [skipped(`There is no state folder at ${state} yet.`)];
+  const open = privateFiles
+    .map((name) => join(state, name))
+    .filter((file) => (statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077);
+  if (open.length === 0) return [ok(`They are valid, and the secrets in ${state} are private.`)];
+  return open.map((file) =>
+    failed(`Other users may read or change ${file}.`, `chmod 600 ${shellQuote(file)}`),
+  );
+};
+
+async function examineBrain(options: { brain?: string; state: string }): Promise<Finding[]> {
+  const brain = localBrain(options);
+  const { documents, warnings } = await brain.boot({ handoff: "SEMI" }, caller);
+  const hasCommit = (await tryGit(brain.dir, ["rev-parse", "--verify", "HEAD"])).ok;
+  const served = readInstance(options.state)?.brain ?? brain.dir;
+  return [
+    ok(`${brain.dir} boots with ${counted(documents.length, "document")}.`),
+    ...warnings.map((text) =>
+      warning(text, "Mend what that names. Until then, every session is told of it."),
+    ),
+    ...(hasCommit
+      ? []
+      : [failed("It has no commit, so no policy or review can work.", "Run `git init` there, and commit.")]),
+    ...(served === brain.dir
+      ? []
+      : [warning(`The shim serves another brain, ${served}.`, "Start it with --brain, or check that one.")]),
+  ];
+}
+
+export const checkBrain: Check = (patient) =>
+  examineBrain(patient).catch((error: unknown) => [
+    failed(
+      messageOf(error),
+      "Restore what is missing with git, name the brain with --brain, or make one with `brain new DIR`.",
+    ),
+  ]);
+
+export const checkService: Check = async ({ state }) => {
+  const service = readService(state);
+  if (!service)
+    return [skipped("None is installed. `brain service install` keeps it running across a reboot.")];
+  const { file, status, logs } = managerNamed(service.manager);
+  const gone = [file, ...service.program].find((path) => !existsSync(path));
+  if (gone) return [failed(`It cannot start again: ${gone} is gone.`, "Run `brain service install`.")];
+  const failure = failureOf(status);
+  if (!failure) return [ok(`${file} is active.`)];
+  return [
+    failed(
+      `It is not running: ${failure}`,
+      `Read \`${logs(logOf(state))}\`, then run \`brain service install\`.`,
+    ),
+  ];
+};
+
+export function sameVersion(running: string, fix: string): Finding[] {
+  return running === version
+    ? []
+    : [warning(`It runs version ${running}, and this command is ${version}.`, fix)];
+}
+
+/** Only the Worker can say that a request does not exist, and it says so only to an agent's key. */
+async function shimReach(shim: Ask, hasWorker: boolean): Promise<Finding> {
+  const error = await shim("/gate/requests/none", z.unknown(), BRIEF).catch((error: unknown) => error);
+  if (hasStatus(error, 404)) return ok("It reaches the Worker with its own key.");
+  const detail = `It cannot ask the Worker, so it denies every privileged call: ${messageOf(error)}`;
+  const fix =
+    "Restart it with the Worker's address in BRAIN_WORKER_URL, and in BRAIN_KEY a key from `brain key issue --role agent`.";
+  return hasWorker ? failed(detail, fix) : warning(detail, fix);
+}
+
+export const checkShim: Check = async ({ state, settings }) => {
+  const url = shimUrlOf(state);
+  const start = "Run `brain up`, or `brain serve` for a Worker elsewhere.";
+  // Whatever listens on the usual port would belong to another state folder.
+  if (!readInstance(state)) return [failed(`None has served ${state}.`, start)];
+  const shim = clientOf({ name: "shim", url });
+  const health = await shim("/health", healthSchema, BRIEF).catch(failing(start));
+  if ("state" in health) return [health];
+  return [
+    ok(`${url} answers.`),
+    ...sameVersion(health.version, "Restart it."),
+    await shimReach(shim, settings.BRAIN_WORKER_URL !== undefined),
+  ];
+};

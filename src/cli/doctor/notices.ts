@@ -1,0 +1,64 @@
+import * as z from "zod";
+import { messageOf } from "../../core/problem.ts";
+import { reviewsSchema } from "../../core/review/api.ts";
+import { readInstance } from "../../shim/state/instance.ts";
+import { BRIEF, type Check, type Finding, failed, failing, ok, skipped, warning } from "./check.ts";
+import { type Reach, reachOf } from "./reach.ts";
+
+const behindTls =
+  "Put the Worker behind an https:// address and set BRAIN_PUBLIC_URL to it: docs/deploy.md shows how.";
+
+const outOfReach: Record<Reach, string | undefined> = {
+  machine: "which is this machine, so they cannot open on a phone",
+  network: "a private address, so a phone opens them only on that network or its VPN",
+  anywhere: undefined,
+};
+
+export const checkNotices: Check = async ({ owner, notify, state }) => {
+  if (typeof owner === "string") return [skipped(owner)];
+  if (!notify) return [skipped("No test message was sent, as you asked.")];
+  // `brain up` keeps this setting only when it chose the channel itself.
+  const isTerminal = readInstance(state)?.settings.BRAIN_NOTIFY_URL !== undefined;
+  const fix = "Set the Worker's BRAIN_NOTIFY_URL to an ntfy topic, or to any address that takes JSON.";
+  const sent = isTerminal
+    ? warning("A test message went to the output of `brain up`, and reaches no phone.", fix)
+    : ok("The channel took a test message from the Worker.");
+  return [
+    await owner("/reviews/test-notice", z.object({ sent: z.literal(true) }), { body: {} }).then(
+      () => sent,
+      failing(fix),
+    ),
+  ];
+};
+
+/** A visit decides nothing. Only the origin is ever shown: the rest is a credential. */
+async function open(link: string): Promise<Finding> {
+  const { origin } = new URL(link);
+  const fix = "Set BRAIN_PUBLIC_URL to an address that leads to this Worker, and check the proxy in between.";
+  try {
+    const response = await fetch(link, { redirect: "manual", signal: AbortSignal.timeout(BRIEF.timeout) });
+    const isOurs = response.ok && (await response.text()).includes("static/pages.css");
+    return isOurs
+      ? ok(`A review link opens at ${origin}.`)
+      : failed(`A review link at ${origin} gets ${response.status}, not its page.`, fix);
+  } catch (error) {
+    const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
+    return failed(`A review link does not open at ${origin} (${cause.replaceAll(link, origin)}).`, fix);
+  }
+}
+
+export const checkLinks: Check = async ({ owner }) => {
+  if (typeof owner === "string") return [skipped(owner)];
+  const { link } = await owner("/reviews", reviewsSchema, BRIEF);
+  if (!link)
+    return [
+      failed("The Worker cannot make review links.", "Give it BRAIN_PUBLIC_URL and BRAIN_LINK_SECRET."),
+    ];
+  const { origin, protocol } = new URL(link);
+  const doubt =
+    outOfReach[reachOf(link)] ?? (protocol === "http:" && "with no TLS, so anyone on the way can use them");
+  return [
+    await open(link),
+    ...(doubt ? [warning(`Review links lead to ${origin}, ${doubt}.`, behindTls)] : []),
+  ];
+};

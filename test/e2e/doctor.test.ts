@@ -1,0 +1,136 @@
+import { chmodSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { openProxy } from "../../scripts/support/fault-proxy.ts";
+import { Host, makeRepository } from "../../scripts/support/host.ts";
+import { brainScript } from "../../scripts/support/sandbox.ts";
+import { Stack } from "../../scripts/support/stack.ts";
+import { reviewsSchema } from "../../src/core/review/api.ts";
+import { Gitea } from "../../src/services/gitea/client.ts";
+
+let stack;
+let sandbox;
+let host;
+/** The notification channel, and the proxy at BRAIN_PUBLIC_URL. */
+let channel;
+let front;
+
+const passOn = ({ path }) => fetch(stack.workerUrl + path);
+
+beforeAll(async () => {
+  [channel, front] = [await openProxy(), await openProxy()];
+  front.meddler = passOn;
+  const env = { BRAIN_NOTIFY_URL: `${channel.url}/secret-topic`, BRAIN_PUBLIC_URL: front.url };
+  stack = await Stack.start({ gitea: true, env });
+  ({ sandbox } = stack);
+  host = await Host.connect(sandbox, "claude", await makeRepository(sandbox, "shop"));
+});
+afterAll(async () => {
+  for (const proxy of [channel, front]) proxy?.close();
+  await stack?.remove();
+});
+
+/** Runs it, and holds every run to the same promises. It returns the failures, by check. */
+async function failures(env = {}) {
+  const { status, stdout, stderr } = await sandbox.brain(["doctor", "--json"], { env });
+  const { ok, checks } = JSON.parse(stdout);
+  const failed = checks.filter(({ state }) => state === "failed");
+  expect([status, ok]).toEqual(failed.length > 0 ? [1, false] : [0, true]);
+  expect(failed.filter(({ fix }) => !fix)).toEqual([]);
+  const secrets = Object.entries({ ...stack.settings, ...env }).filter(([name]) =>
+    /KEY|TOKEN|SECRET/.test(name),
+  );
+  for (const secret of [...secrets.map(([, value]) => value), "secret-topic", "/review/"])
+    expect(stdout + stderr).not.toContain(secret);
+  const byCheck = Object.entries(Object.groupBy(failed, ({ check }) => check));
+  return Object.fromEntries(
+    byCheck.map(([check, all]) => [check, all.map(({ detail, fix }) => `${detail} ${fix}`).join("\n")]),
+  );
+}
+
+const saying = (text) => expect.stringContaining(text);
+
+function edit(file, change) {
+  const text = readFileSync(file, "utf8");
+  writeFileSync(file, change(text));
+  onTestFinished(() => writeFileSync(file, text));
+}
+
+test("a sound set-up passes, a real message arrives, and links to this machine get a warning", async () => {
+  const { status, stdout } = await sandbox.brain(["doctor"]);
+  expect(status, stdout).toBe(0);
+  for (const check of ["settings", "brain", "shim", "worker", "keys", "hooks", "gitea", "notices", "links"])
+    expect(stdout).toMatch(new RegExp(`^ok +${check} `, "m"));
+  expect(stdout).toContain("a test delivery reached the Worker");
+  expect(stdout).toMatch(/^warning +links .*cannot open on a phone.*\n +Fix: .*BRAIN_PUBLIC_URL/m);
+  const tests = () => channel.seen.filter(({ body }) => JSON.parse(body).event === "test");
+  expect(tests()).toHaveLength(1);
+
+  await sandbox.brain(["doctor", "--no-notify"]);
+  expect(tests()).toHaveLength(1);
+  const { lists } = await stack.owner("/reviews", reviewsSchema);
+  expect(lists.flatMap(({ items }) => items)).toEqual([]);
+});
+
+test("each of several faults is found at once, under its own check", async () => {
+  const [constitution, secrets] = [
+    join(sandbox.brainDir, "profil/brain-constitution.md"),
+    join(sandbox.stateDir, "secrets.json"),
+  ];
+  renameSync(constitution, join(sandbox.home, "away"));
+  chmodSync(secrets, 0o644);
+  channel.meddler = () => new Response(null, { status: 403 });
+  front.meddler = () => new Response("Another site");
+  edit(join(host.root, ".claude/settings.local.json"), (text) => text.replace('"*"', '"Read"'));
+  onTestFinished(() => {
+    renameSync(join(sandbox.home, "away"), constitution);
+    chmodSync(secrets, 0o600);
+    [channel.meddler, front.meddler] = [undefined, passOn];
+  });
+
+  expect(await failures({ BRAIN_KEY: "a-key-that-nobody-issued", GITEA_TOKEN: "0".repeat(40) })).toEqual({
+    settings: saying(`chmod 600 ${secrets}`),
+    brain: saying("brain-constitution.md"),
+    keys: saying("BRAIN_KEY is refused"),
+    hooks: saying(`cd ${host.root} && brain connect claude`),
+    gitea: saying("Gitea answered 401"),
+    notices: saying("BRAIN_NOTIFY_URL answered 403"),
+    links: saying("not its page"),
+  });
+});
+
+test("a hook whose command is gone fails, although the running shim hides that", async () => {
+  edit(join(sandbox.stateDir, "brain-hook.sh"), (text) => text.replace(brainScript, "/moved/brain.js"));
+  expect(await failures()).toEqual({
+    hooks: expect.stringMatching(/while the shim is down.*\/moved\/brain\.js/),
+  });
+});
+
+test("a token that lacks a scope, and an agent's key that could approve, both fail", async () => {
+  const { user, password } = JSON.parse(readFileSync(join(sandbox.stateDir, "gitea/account.json"), "utf8"));
+  const made = await fetch(`${stack.settings.GITEA_URL}/api/v1/users/${user}/tokens`, {
+    method: "POST",
+    headers: { authorization: `Basic ${btoa(`${user}:${password}`)}`, "content-type": "application/json" },
+    body: JSON.stringify({ name: "narrow", scopes: ["write:repository"] }),
+  });
+  const { key } = JSON.parse((await sandbox.brain(["key", "issue", "--role", "owner", "--json"])).stdout);
+  expect(await failures({ GITEA_TOKEN: (await made.json()).sha1, BRAIN_KEY: key })).toEqual({
+    gitea: saying("lacks the scope write:issue"),
+    keys: saying("has the role owner"),
+  });
+});
+
+test("a webhook that is missing, or has another secret, fails", async () => {
+  const gitea = Gitea.of(stack.settings, stack.settings.BRAIN_REPO);
+  const [{ id, url }] = await gitea.hooks();
+  await gitea.deleteHook(id);
+  expect(await failures()).toEqual({ gitea: saying("has no webhook") });
+  await gitea.addHook(url, "another secret");
+  expect(await failures()).toEqual({ gitea: saying("no test delivery reached") });
+});
+
+test("a bad setting is named, and with all stopped the shim and the Worker fail", async () => {
+  expect(await failures({ BRAIN_PHASE: "3" })).toEqual({ settings: saying("BRAIN_PHASE: must be 1 or 2") });
+  await stack.daemon.stop();
+  expect(await failures()).toEqual({ shim: saying("does not answer"), worker: saying("does not answer") });
+});
