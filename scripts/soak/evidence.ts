@@ -1,0 +1,86 @@
+import { Problem } from "../../src/core/problem.ts";
+import { linkedDetailSchema, logSchema } from "../../src/core/review/api.ts";
+import { splitId } from "../../src/core/review/ids.ts";
+import type { Ledger } from "./ledger.ts";
+import type { World } from "./world.ts";
+
+/** What is there at the end, read from git and from the Worker. */
+export type Evidence = {
+  /** The heads that the Worker answered a delivery of with 202. */
+  delivered: Set<string>;
+  /** The text of each file on the default branch. */
+  files: Map<string, string>;
+  /** Every line that a commit on that branch added to a written file, once for each such commit. */
+  written: string[];
+  /** The subjects of that branch's commits. */
+  subjects: string[];
+  /** By request or asset. One that the Worker does not know is missing. */
+  states: Map<string, string>;
+  /** Changes, commits and runs that are not finished. */
+  unfinished: string[];
+};
+
+/** The Worker drops an asset's oldest finished requests, and keeps their lines in its log. */
+async function stateOf({ relay }: World, id: string): Promise<string | undefined> {
+  try {
+    const { request, standing } = await relay.owner(`/reviews/${encodeURIComponent(id)}`, linkedDetailSchema);
+    return (request ?? standing).state;
+  } catch (error) {
+    if (!(error instanceof Problem && error.status === 404)) throw error;
+  }
+  const query = new URLSearchParams({ asset: splitId(id).asset, limit: "1000" });
+  for (;;) {
+    const { entries } = await relay.owner(`/log?${query}`, logSchema);
+    const line = entries.find(({ request, what }) => request === id && /^(?:approved|rejected)/.test(what));
+    if (line || entries.length === 0) return line?.what.match(/^\w+/)?.[0];
+    query.set("before", String(Math.min(...entries.map(({ seq }) => seq))));
+  }
+}
+
+async function filesOf({ brain }: World): Promise<Map<string, string>> {
+  const files = new Map<string, string>();
+  for (const found of (await brain.git("grep", "-z", "", "origin/main")).split("\n")) {
+    const [path = "", line] = found.slice("origin/main:".length).split("\0");
+    files.set(path, files.has(path) ? `${files.get(path)}\n${line}` : `${line}`);
+  }
+  return files;
+}
+
+async function unfinishedOf({ relay }: World): Promise<string[]> {
+  const { repositories, runs } = await relay.overview();
+  return [
+    ...repositories
+      .filter(({ queued }) => queued.changes + queued.commits > 0)
+      .map(
+        ({ queued, trouble = "" }) =>
+          `${queued.changes} changes and ${queued.commits} commits are queued. ${trouble}`,
+      ),
+    ...runs
+      .filter(({ state, result }) => state !== "done" || result === "failed")
+      .map(
+        ({ id, state, step, trouble, summary }) =>
+          `${id} is ${state} at ${step}. ${trouble ?? summary ?? ""}`,
+      ),
+  ];
+}
+
+export async function gather(world: World, ledger: Ledger): Promise<Evidence> {
+  const { brain, delivered } = world;
+  // First, so that an idle relay's commits are all in what is fetched next.
+  const unfinished = await unfinishedOf(world);
+  const states = new Map<string, string>();
+  for (const id of new Set([...ledger.requests.keys(), ...ledger.decisions.keys(), ...ledger.used])) {
+    const state = await stateOf(world, id);
+    if (state) states.set(id, state);
+  }
+  await brain.git("fetch", "-q");
+  const patches = await brain.git("log", "-p", "--format=", "origin/main", "--", "notes", "agents");
+  return {
+    delivered: new Set(delivered),
+    files: await filesOf(world),
+    written: patches.match(/(?<=^\+)(?!\+).*/gm) ?? [],
+    subjects: (await brain.git("log", "--format=%s", "origin/main")).split("\n"),
+    states,
+    unfinished,
+  };
+}

@@ -1,0 +1,73 @@
+import { type Ask, clientOf } from "../../src/shim/client.ts";
+import { type Channel, openChannel } from "../support/channel.ts";
+import { Daemon } from "../support/daemon.ts";
+import { type Clone, Forge, freePort } from "../support/forge.ts";
+import { Relay } from "../support/relay.ts";
+
+export type Part = "Worker" | "shim" | "Gitea";
+
+const AGENT_KEY = "agent-key-for-the-soak";
+
+/** The three parts as processes of their own, on loopback. The poll is off: only a delivery finds a push. */
+export class World {
+  readonly brain: Clone;
+  readonly relay: Relay;
+  readonly channel: Channel;
+  readonly shimUrl: string;
+  readonly shim: Ask;
+  /** The heads whose delivery the Worker has answered with 202. */
+  readonly delivered = new Set<string>();
+  #daemon: Daemon | undefined;
+
+  private constructor(brain: Clone, relay: Relay, channel: Channel, shimPort: number) {
+    this.brain = brain;
+    this.relay = relay;
+    this.channel = channel;
+    this.shimUrl = `http://127.0.0.1:${shimPort}`;
+    this.shim = clientOf({ name: "shim", url: this.shimUrl });
+    relay.deliveries.meddler = async ({ body }, pass) => {
+      const [answer, head] = [await pass(), body.match(/"after": "(\w+)"/)?.[1]];
+      if (answer.status === 202 && head) this.delivered.add(head);
+      return answer;
+    };
+  }
+
+  static async start(): Promise<World> {
+    const [forge, channel] = [await Forge.start(), await openChannel()];
+    const brain = await forge.repository({ "profil/brain-constitution.md": "# Constitution\n" });
+    const settings = {
+      BRAIN_PHASE: "2",
+      BRAIN_KEY: AGENT_KEY,
+      BRAIN_NOTIFY_URL: channel.url,
+      BRAIN_RATE_FREE: "100000",
+      BRAIN_RATE_PRO: "100000",
+    };
+    const world = new World(brain, await Relay.start(brain, { settings }), channel, await freePort());
+    await world.restart("shim");
+    return world;
+  }
+
+  async kill(part: Part): Promise<void> {
+    if (part === "Worker") return this.relay.kill();
+    if (part === "shim") return this.#daemon?.stop("SIGKILL");
+    const { pid, ended } = this.brain.forge.gitea;
+    process.kill(pid, "SIGKILL");
+    await ended;
+  }
+
+  async restart(part: Part): Promise<void> {
+    if (part === "Worker") return this.relay.up();
+    if (part === "Gitea") return this.brain.forge.restart();
+    this.#daemon = await Daemon.start(
+      this.brain.forge.sandbox,
+      ["serve", "--brain", this.brain.dir, "--port", new URL(this.shimUrl).port],
+      { BRAIN_WORKER_URL: this.relay.url, BRAIN_KEY: AGENT_KEY },
+    );
+  }
+
+  /** Stops everything, and leaves the folder with its logs. */
+  async stop(): Promise<void> {
+    await Promise.all([this.#daemon?.stop(), this.relay.remove(), this.brain.forge.gitea.stop()]);
+    this.channel.close();
+  }
+}
