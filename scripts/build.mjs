@@ -1,7 +1,8 @@
 // Bundles the command (dist/brain.js) and the Worker (dist/worker.js).
-import { chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { noticesOf } from "./notices.mjs";
 import { root } from "./toolchain.mjs";
 
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -20,7 +21,7 @@ const common = {
 };
 
 // The Worker serves the graph page's script itself, so that the page asks nothing of another site.
-const { outputFiles } = await build({
+const page = await build({
   ...common,
   entryPoints: ["src/browser/main.ts"],
   target: "es2022",
@@ -53,7 +54,7 @@ const bundles = await Promise.all([
     external: ["cloudflare:workers"],
     alias: { "node:path": "pathe" },
     loader: { ".css": "text" },
-    define: { ...common.define, BUILD_GRAPH_SCRIPT: JSON.stringify(outputFiles[0]?.text) },
+    define: { ...common.define, BUILD_GRAPH_SCRIPT: JSON.stringify(page.outputFiles[0]?.text) },
   }),
 ]);
 chmodSync(join(root, "dist", "brain.js"), 0o755);
@@ -63,3 +64,6 @@ const written = bundles.flatMap(({ metafile }) => Object.keys(metafile?.outputs 
 for (const file of readdirSync(join(root, "dist"))) {
   if (!written.includes(`dist/${file}`)) rmSync(join(root, "dist", file), { recursive: true });
 }
+
+const notices = noticesOf([page, ...bundles].map(({ metafile }) => metafile));
+writeFileSync(join(root, "dist", "THIRD-PARTY-NOTICES.txt"), notices);

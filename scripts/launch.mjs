@@ -25,12 +25,14 @@ const tasks = {
   test: () => buildThen(`${bin}/vitest`, "run", "--config", "test/vitest.config.ts"),
   demo: () => buildThen("scripts/demo/main.ts"),
   bench: () => buildThen("scripts/bench/main.ts"),
+  soak: () => buildThen("scripts/soak/main.ts"),
   lint: () => run(process.execPath, [`${bin}/biome`, "check", "--error-on-warnings", ...args]),
   typecheck: () => {
     for (const project of [".", "src/worker", "src/browser"])
       run(process.execPath, [`${bin}/tsc`, "-p", project]);
   },
   deploy: () => run(recentNode(), [`${bin}/wrangler`, "deploy", ...args]),
+  wrangler: () => run(recentNode(), [`${bin}/wrangler`, ...args]),
 };
 
 const task = tasks[name];

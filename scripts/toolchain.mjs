@@ -12,7 +12,7 @@ export const root = fileURLToPath(new URL("..", import.meta.url));
  * @param {string} message
  * @returns {never}
  */
-function fail(message) {
+export function fail(message) {
   console.error(message);
   process.exit(1);
 }
@@ -30,7 +30,9 @@ export function ensurePackages() {
 
   console.error("Installing packages…");
   const args = ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
-  if (spawnSync("npm", args, { cwd: root, stdio: "inherit" }).status !== 0) {
+  // An npm that runs this passes its own flags down, and may be printing JSON.
+  args.push("--global=false", "--location=project", "--dry-run=false", `--prefix=${root}`);
+  if (spawnSync("npm", args, { cwd: root, stdio: ["inherit", process.stderr, "inherit"] }).status !== 0) {
     fail("`npm ci` failed; its own message is above.");
   }
   writeFileSync(stamp, wanted);
