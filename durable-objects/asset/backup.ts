@@ -54,6 +54,12 @@ export function exportAfter(
   }
 
   const lines = store.historyAfter(after.startsWith("h") ? Number(after.slice(1)) : 0, HISTORY_AT_ONCE);
+  // Equal lines are counted within one record, so those of one instant are never split between two.
+  for (let end = lines.at(-1); end; ) {
+    const { at, seq } = end;
+    end = store.historyAfter(seq, 1).find((line) => line.at === at);
+    if (end) lines.push(end);
+  }
   const last = lines.at(-1);
   return (
     last && {

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import type { Context } from "hono";
 import { whyNotLocal } from "../core/access/localhost.ts";
-import type { ShimAccess } from "../core/access/routes.ts";
+import type { ShimAccess, ShimRoute } from "../core/access/routes.ts";
 import { buildServer } from "../core/access/server.ts";
 import { logLine } from "../core/log-line.ts";
 import { Problem } from "../core/problem.ts";
@@ -10,7 +10,7 @@ import type { Settings } from "../core/settings/settings.ts";
 import { forwardTo } from "./forward.ts";
 import { openGate } from "./gate/gate.ts";
 import { gateHandlers } from "./gate/routes.ts";
-import type { ShimEnv } from "./handlers.ts";
+import type { ShimEnv, ShimHandlers } from "./handlers.ts";
 import { hookHandlers } from "./hooks/routes.ts";
 import { listen } from "./listen.ts";
 import { openLocalBrain } from "./local/brain.ts";
@@ -28,7 +28,7 @@ function admit({ env: { incoming } }: Context<ShimEnv>, access: ShimAccess): voi
 
 export async function startShim({ brain: dir, state, settings, port }: ShimOptions): Promise<Shim> {
   const gate = openGate({ brain: dir, state, settings });
-  const brain = openLocalBrain({ dir, state, watch: true, warnings: gate.warnings });
+  const brain = openLocalBrain({ dir, state, warnings: gate.warnings });
   const forward = forwardTo(settings);
   const app = buildServer<ShimEnv, "shim">({
     side: "shim",
@@ -43,7 +43,7 @@ export async function startShim({ brain: dir, state, settings, port }: ShimOptio
       "GET /infra": forward,
       "PUT /brain/:path{.+}": forward,
       "GET /tier": forward,
-    },
+    } satisfies ShimHandlers<ShimRoute>,
     // The caller has been told of a refusal, and this may be the person's terminal.
     log: (event, fields) => event === "request.crashed" && console.error(logLine(event, fields, Date.now())),
   });

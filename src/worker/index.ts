@@ -1,10 +1,11 @@
+import type { WorkerRoute } from "../core/access/routes.ts";
 import { buildServer } from "../core/access/server.ts";
 import { version } from "../core/version.ts";
 import { log } from "../services/log.ts";
 import { admit } from "./admit.ts";
 import { backupHandlers } from "./backup-routes.ts";
 import { gateHandlers } from "./gate-routes.ts";
-import type { WorkerEnv } from "./handlers.ts";
+import type { WorkerEnv, WorkerHandlers } from "./handlers.ts";
 import { keyHandlers } from "./key-routes.ts";
 import { ownerHandlers } from "./owner-routes.ts";
 import { pageFor } from "./pages/problems.tsx";
@@ -36,6 +37,6 @@ export default buildServer<WorkerEnv, "worker">({
     ...relayHandlers,
     ...reviewHandlers,
     ...staticHandlers,
-  },
+  } satisfies WorkerHandlers<WorkerRoute>,
   log,
 });

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFiles } from "../../scripts/support/forge.ts";
 import { Stack } from "../../scripts/support/stack.ts";
-import { brokenAgent } from "../support/relay.ts";
 
 test("a new Worker takes over from an export: it reviews what was pushed since, nothing twice, and can still roll back", async ({
   onTestFinished,
@@ -13,7 +12,7 @@ test("a new Worker takes over from an export: it reviews what was pushed since, 
   const { sandbox, settings } = old;
   const runsOf = async (stack) => JSON.parse((await stack.sandbox.brain(["runs", "--json"])).stdout).runs;
   const promote = async (name) => {
-    writeFiles(sandbox.brainDir, { [`agents/${name}.md`]: brokenAgent });
+    writeFiles(sandbox.brainDir, { [`agents/${name}.md`]: "---\nname: [x\n---\n" });
     expect((await sandbox.brain(["promote", "-m", name])).status).toBe(0);
     return sandbox.git(["rev-parse", "HEAD"]);
   };

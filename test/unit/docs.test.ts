@@ -44,7 +44,7 @@ test.for(settingNames)("%s has a row in a table of settings, with its default", 
 });
 
 test.for(Object.values(catalog).flatMap(Object.keys))("the manual mentions `brain %s`", (command) => {
-  expect(manual).toContain(`brain ${command}`);
+  expect(manual.includes(`brain ${command}`)).toBe(true);
 });
 
 test.for(pages)("every link in %s leads somewhere, and the README leads to it", (page) => {

@@ -117,8 +117,8 @@ test("an import overrides no decision made here, and lengthens no grace", async 
 });
 
 test("a long history moves whole, equal lines included", async () => {
-  const entries = Array.from({ length: 1001 }, () => ({
-    at: START,
+  const entries = Array.from({ length: 1001 }, (_, index) => ({
+    at: START + Math.floor(index / 400),
     who: "key owner",
     what: "used the grant",
     request: null,

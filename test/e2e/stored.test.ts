@@ -1,0 +1,71 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { describe, expect, test } from "vitest";
+import { openProxy } from "../../scripts/support/fault-proxy.ts";
+import { Sandbox } from "../../scripts/support/sandbox.ts";
+import { Stack } from "../../scripts/support/stack.ts";
+import { ask } from "../support/gate.ts";
+
+// Each folder was saved by scripts/save-state.ts, and is never changed. What is asserted holds at any later date.
+describe.for(readdirSync("test/fixtures/stored"))("what format %s stored", (format) => {
+  const file = (name) => resolve("test/fixtures/stored", format, name);
+  const facts = JSON.parse(readFileSync(file("facts.json"), "utf8"));
+
+  /** Runs on a sandbox, with the repository's Gitea away. */
+  async function started({ onTestFinished }, sandbox) {
+    const gitea = await openProxy();
+    gitea.meddler = () => undefined;
+    const stack = await Stack.start(
+      { env: { GITEA_URL: gitea.url, GITEA_TOKEN: "none", BRAIN_REPO: facts.repo } },
+      sandbox,
+    );
+    onTestFinished(() => stack.remove().then(gitea.close));
+    const json = async (...args) => JSON.parse((await stack.sandbox.brain([...args, "--json"])).stdout);
+    const decision = async (command) => (await ask(stack.shimUrl, command)).decision;
+    return { stack, json, decision };
+  }
+
+  async function expectAssetsAndKeys({ stack, json, decision }) {
+    expect([await decision("git status"), await decision("ls")]).toEqual(["allow", "deny"]);
+    expect((await json("review", "show", "container.read")).standing.graceEndsAt).toBe(facts.graceEndsAt);
+    expect((await json("review", "show", "write:draft.md")).change).toEqual({
+      before: null,
+      after: "A draft.\n",
+    });
+    expect((await json("log", "volume.delete"))[0].what).toBe("asked: docker volume rm data");
+    const tier = await fetch(`${stack.workerUrl}/tier`, {
+      headers: { authorization: `Bearer ${facts.key.join("_")}` },
+    });
+    expect(tier.status).toBe(200);
+    return tier.json();
+  }
+
+  test("opens whole as a state folder and a brain", async (context) => {
+    const sandbox = new Sandbox();
+    expect((await sandbox.run("tar", ["-xzf", file("home.tar.gz"), "--no-same-owner"])).status).toBe(0);
+    // With no daemon, this is the shim's saved copy of the policy at work.
+    expect((await sandbox.brain(["explain", "npm test"])).stdout).toMatch(/^reversible/);
+
+    const running = await started(context, sandbox);
+    const { json, decision } = running;
+    expect((await expectAssetsAndKeys(running)).usage.total).toBe(3);
+    expect([await decision("npm test"), await decision("docker restart api")]).toEqual(["allow", "allow"]);
+    expect((await json("runs")).runs).toContainEqual(
+      expect.objectContaining({ agent: "kernel-auditor", result: "findings" }),
+    );
+    expect((await json("boot", "--agent", "shop", "--handoff", "FULL")).context).toContain("Checkout form");
+  });
+
+  test("imports as an export", async (context) => {
+    const running = await started(context);
+    expect(await running.stack.sandbox.brain(["import", file("export.jsonl")])).toMatchObject({
+      status: 0,
+      stderr: "",
+    });
+    await expectAssetsAndKeys(running);
+    const titles = (await running.json("review")).requests.map(({ title }) => title);
+    expect(titles).toEqual(
+      expect.arrayContaining(["docker restart api", expect.stringContaining("policy.yml")]),
+    );
+  });
+});
