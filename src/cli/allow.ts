@@ -2,17 +2,15 @@ import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeFileSync } from "atomically";
 import { structuredPatch } from "diff";
-import * as z from "zod";
 import { decodeText } from "../core/brain/text.ts";
 import { proposedSchema, syncedSchema } from "../core/gate/protocol.ts";
 import { withRule } from "../core/policy/policy.ts";
 import { Problem } from "../core/problem.ts";
 import { decidedSchema } from "../core/review/api.ts";
 import { visibleLine } from "../core/visible.ts";
-import { clientOf } from "../shim/client.ts";
 import { authorFallback, git, tryGit } from "../shim/git.ts";
-import { readInstance } from "../shim/state/instance.ts";
 import { ownerClient } from "./owner.ts";
+import { refreshShim } from "./refresh-shim.ts";
 
 const POLICY = "policy.yml";
 
@@ -23,12 +21,6 @@ export async function approve(state: string, ids: string[]): Promise<void> {
   });
   if (refused[0]) throw new Problem(409, `${refused[0].id} was not approved. ${refused[0].why}`);
   await refreshShim(state);
-}
-
-/** A shim that is down learns of a decision before its next denial. */
-async function refreshShim(state: string): Promise<void> {
-  const url = readInstance(state)?.shimUrl;
-  if (url) await clientOf({ name: "shim", url })("/gate/state", z.unknown()).catch(() => {});
 }
 
 function unseenChanges(where: string, approved: string, found: string): Problem {

@@ -1,4 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -153,6 +161,26 @@ describe("with the shim up", () => {
     for (const glob of ["**/*.md", "**/*.{ts,md}"]) expect(await readMany(glob), glob).toEqual(silence);
   });
 
+  test("naming another repository as a command's folder does not make it the work tree", async () => {
+    const touchIn = (workdir) => codex.call("Bash", { command: "touch a.txt", workdir });
+    mkdirSync(join(codex.root, "src"));
+    expect(await touchIn("src")).toEqual(silence);
+    expect(denialIn(await touchIn(await makeRepository(sandbox, "other")))).toContain("outside the current");
+  });
+
+  test("a host that posts to the route itself gets a denial, not an error status, when the gate fails", async () => {
+    const uses = join(state, "gate", "first-use");
+    renameSync(uses, `${uses}.kept`);
+    symlinkSync("nowhere/at/all", uses);
+    onTestFinished(() => {
+      rmSync(uses);
+      renameSync(`${uses}.kept`, uses);
+    });
+    const body = claude.inputOf({ tool_name: "WebSearch", tool_input: { query: "tea" } });
+    const response = await fetch(`${shim.urlOf("Shim")}/hooks/claude`, { method: "POST", body });
+    expect(await response.json()).toMatchObject({ hookSpecificOutput: { permissionDecision: "deny" } });
+  });
+
   test("the route answers a host that posts to it itself, and no other brain's hook", async () => {
     const post = (path, headers = {}) =>
       fetch(`${shim.urlOf("Shim")}/hooks/${path}`, {
@@ -202,7 +230,7 @@ describe("with the shim down", () => {
   });
 });
 
-test("the person is shown the countdown once a session, with no link, by the command or the shim", async () => {
+test("the person is shown the countdown once a session, with no link, and by `brain boot` with no daemon", async () => {
   const uses = join(state, "gate", "first-use");
   mkdirSync(uses, { recursive: true });
   writeFileSync(join(uses, `container.read@${Date.now() - 6 * 86_400_000}`), "");
@@ -211,6 +239,8 @@ test("the person is shown the countdown once a session, with no link, by the com
   const shown = JSON.parse((await call("one")).stdout);
   expect(shown).toEqual({ systemMessage: expect.stringMatching(/Blocked in 24 hours .*container\.read/) });
   expect(shown.systemMessage).not.toContain("http");
+  const { warnings } = JSON.parse((await sandbox.brain(["boot", ...flags, "--json"])).stdout);
+  expect(warnings).toContainEqual(expect.stringMatching(/Blocked in 24 hours .*container\.read/));
   shim = await serve();
   expect(await call("one")).toEqual(silence);
   expect((await start(claude, { session_id: "two" })).systemMessage).toBe(shown.systemMessage);

@@ -9,6 +9,7 @@ import { brainScript, productNode, Sandbox } from "../../scripts/support/sandbox
 import { Stack } from "../../scripts/support/stack.ts";
 import { approve } from "../../src/cli/allow.ts";
 import { hostFiles } from "../../src/shim/hooks/host-files.ts";
+import { readInstance, writeInstance } from "../../src/shim/state/instance.ts";
 import { denialIn, requestIn, silence } from "../support/hook-replies.ts";
 
 const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -188,11 +189,31 @@ describe("connected, in phase 2", () => {
 
     await open(stack.sandbox, host.root, files);
     expect(await isJudged()).toBe(false);
+    // A host that this one started has servers of its own.
+    const inner = "require('child_process').execSync(process.argv[1], { stdio: 'inherit' })";
+    const input = host.inputOf({ tool_name: "mcp__files__move_file", tool_input: moving("b") });
+    expect(
+      denialIn(await stack.sandbox.run(productNode, ["-e", inner, host.command], { input })),
+    ).toBeDefined();
     expect(await isJudged("mcp__other__move_file")).toBe(true);
     expect(await isJudged("mcp__files__other__move_file")).toBe(true);
     const local = { projects: { [host.root]: { mcpServers: { files: { command: "bare" } } } } };
     writeFileSync(join(stack.sandbox.home, ".claude.json"), JSON.stringify(local));
     expect(await isJudged()).toBe(true);
+  });
+
+  test("the proxy takes no verdict from another state folder's shim on its port", async () => {
+    const state = join(stack.sandbox.home, "other-state");
+    writeInstance(state, { ...readInstance(stack.sandbox.stateDir), settings: {} });
+    const client = await open(
+      stack.sandbox,
+      host.root,
+      brainMcp("--state", state, "--", productNode, filesystem, host.root),
+    );
+    expect(await namesOf(client)).not.toContain("move_file");
+    const denial = textOf(await client.callTool({ name: "move_file", arguments: moving("c") }));
+    expect(denial).toContain("did not run");
+    expect(denial).not.toContain("brain wait");
   });
 
   test("Codex's global and repository hooks spend one approval between them", async () => {

@@ -53,11 +53,19 @@ test.each([
   expect(eventOf(host, name, input).call).toEqual({ tool, args, cwd: "/repo" });
 });
 
-test("a command is judged in the folder where the host will run it", () => {
-  expect(eventOf("gemini", "run_shell_command", { command: "ls", dir_path: "../x" }).call.cwd).toBe(
-    "/repo/../x",
+test("a command is judged in the folder where the host will run it, which is not thereby the work tree", () => {
+  const judged = (command) => ({ tool: "Bash", args: { command }, cwd: "/repo" });
+  expect(eventOf("gemini", "run_shell_command", { command: "ls", dir_path: "../x" }).call).toEqual(
+    judged("cd './../x'\nls"),
   );
-  expect(eventOf("codex", "Bash", { command: "ls", workdir: "/etc" }).call.cwd).toBe("/etc");
+  expect(eventOf("codex", "Bash", { command: "ls", workdir: "/etc" }).call).toEqual(judged("cd '/etc'\nls"));
+  expect(eventOf("codex", "Bash", { command: "ls", workdir: "/repo" }).call).toEqual(judged("ls"));
+});
+
+test("what a hook shows the person cannot steer the terminal", () => {
+  expect(JSON.parse(renderReply("claude", { message: "a\u001b[2J\nb" })).systemMessage).toBe(
+    "a⟨U+001B⟩[2J\nb",
+  );
 });
 
 test("two spellings of one argument leave a tool untranslated, so unknown", () => {

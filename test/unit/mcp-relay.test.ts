@@ -19,6 +19,11 @@ test.each([
   ["with no id", call(undefined)],
   ["with a null id", call(null)],
   ["with arguments that are no object", call(1, { arguments: "x" })],
+  ["under a key in another letter case", '{"id":1,"Method":"tools/call","params":{"name":"t"}}'],
+  ["with a second name in another letter case", call(1, { Name: "remove" })],
+  ["with arguments that only a lenient server sees", call(1, { argumentſ: { force: true } })],
+  ["with one argument in two letter cases", call(1, { arguments: { method: "GET", METHOD: "DELETE" } })],
+  ["with arguments under __proto__", call(1, { arguments: JSON.parse('{"__proto__":{"force":true}}') })],
 ])("a call %s never reaches the server", async (_, line) => {
   const { relay, server } = relayWith(async () => undefined);
   await relay.fromClient(line);

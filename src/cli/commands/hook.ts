@@ -9,10 +9,9 @@ import { visibleLine } from "../../core/visible.ts";
 import { checkOffline } from "../../shim/gate/offline.ts";
 import { gateWarnings } from "../../shim/gate/warnings.ts";
 import { answerHook, type Parts } from "../../shim/hooks/answer.ts";
-import { openLocalBrain } from "../../shim/local/brain.ts";
-import { findBrain } from "../../shim/local/find-brain.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
 import { readInstance } from "../../shim/state/instance.ts";
+import { localBrain } from "../local-brain.ts";
 import { stateOption } from "../options.ts";
 import { note } from "../output.ts";
 
@@ -27,11 +26,10 @@ async function readInput(): Promise<unknown> {
 function savedParts(state: string, flag: string | undefined): Parts {
   // The brain last served comes first, so that a session is the same with the shim up or down.
   const dir = readInstance(state)?.brain ?? flag;
-  const warnings = (): string[] => gateWarnings(state);
   return {
     state,
-    warnings,
-    brain: () => openLocalBrain({ dir: findBrain(dir, state), state, warnings }),
+    warnings: () => gateWarnings(state),
+    brain: () => localBrain({ brain: dir, state }),
     check: (call) => checkOffline({ state, brain: dir ?? process.env.BRAIN_DIR }, call),
   };
 }

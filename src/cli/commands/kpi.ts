@@ -2,14 +2,12 @@ import type { Command } from "@commander-js/extra-typings";
 import { answerOf } from "../../core/boot/boot.ts";
 import { type ColdStartSummary, summaryOf } from "../../core/boot/cold-starts.ts";
 import { handoffLevels, type Level } from "../../core/boot/levels.ts";
+import { CONTEXT_LIMIT } from "../../core/hooks/hosts.ts";
 import { SECOND, spoken } from "../../core/time.ts";
 import { bootFor } from "../../shim/local/calls.ts";
 import { agentOption, caller, localBrain } from "../local-brain.ts";
 import { brainOption, jsonOption, stateOption } from "../options.ts";
 import { bold, green, print, printJson, table, yellow } from "../output.ts";
-
-/** What Claude Code takes from a hook. */
-const HOOK_LIMIT = 10_000;
 
 type Size = { level: Level; loads: Level; documents: number; characters: number };
 
@@ -30,7 +28,7 @@ function coldStartLines(summary: ColdStartSummary): string {
 function sizeRow({ level, loads, documents, characters }: Size): string[] {
   const remarks = [
     ...(loads === level ? [] : [`loads as ${loads}: a layer is missing`]),
-    ...(characters > HOOK_LIMIT ? ["more than a hook's 10,000"] : []),
+    ...(characters > CONTEXT_LIMIT ? ["more than a hook's 10,000"] : []),
   ];
   return [level, String(documents), characters.toLocaleString("en"), yellow(remarks.join("; "))];
 }

@@ -1,11 +1,9 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { families } from "../../core/classify/classify.ts";
 import { Problem } from "../../core/problem.ts";
-import { gateWarnings } from "../../shim/gate/warnings.ts";
 import { announceProxy } from "../../shim/hooks/proxies.ts";
-import { openLocalBrain } from "../../shim/local/brain.ts";
-import { findBrain } from "../../shim/local/find-brain.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
+import { localBrain } from "../local-brain.ts";
 import { proxyGate } from "../mcp/gate.ts";
 import { runProxy } from "../mcp/proxy.ts";
 import { brainOption, stateOption } from "../options.ts";
@@ -31,13 +29,7 @@ export function define(command: Command): void {
         if (options.as || options.name || process.argv.includes("--"))
           throw new Problem(422, 'Give the server\'s command after "--".');
         const { serveOwnTools } = await import("../mcp/own-tools.ts");
-        return serveOwnTools(
-          openLocalBrain({
-            dir: findBrain(options.brain, state),
-            state,
-            warnings: () => gateWarnings(state),
-          }),
-        );
+        return serveOwnTools(localBrain(options));
       }
 
       const server = (options.as ?? options.name ?? "server").replace(/[^\w-]/g, "_");

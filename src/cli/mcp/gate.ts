@@ -1,49 +1,76 @@
-import type * as z from "zod";
+import { basename } from "node:path";
+import * as z from "zod";
 import { canBeReversible } from "../../core/classify/classify.ts";
-import { answerSchema } from "../../core/gate/answer.ts";
-import { copySchema } from "../../core/gate/copy.ts";
+import type { Call } from "../../core/gate/call.ts";
+import { hosts } from "../../core/hooks/hosts.ts";
+import { headerOf, overrideVariables } from "../../core/hooks/overrides.ts";
+import { REPLY_TYPE, type Reply } from "../../core/hooks/reply.ts";
 import type { ProxyGate } from "../../core/mcp/relay.ts";
-import { parsePolicy } from "../../core/policy/policy.ts";
-import { clientOf } from "../../shim/client.ts";
+import { SECOND } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
 import { savedContext, savedPhase } from "../../shim/gate/context.ts";
 import { checkOffline } from "../../shim/gate/offline.ts";
+import { stateId } from "../../shim/hooks/state-id.ts";
 import { readInstance } from "../../shim/state/instance.ts";
+import { refreshShim } from "../refresh-shim.ts";
 
-const stateSchema = copySchema.pick({ phase: true, policy: true });
+const PATIENCE = 10 * SECOND;
+
+const denialSchema = z.object({ hookSpecificOutput: z.object({ permissionDecisionReason: z.string() }) });
+
+/**
+ * Asks as the installed hook does, which proves that the answer is from this state folder's shim and
+ * not from whatever has its port now. Nothing, if it is not.
+ */
+async function askShim(state: string, { tool, args, cwd = "" }: Call): Promise<Reply | undefined> {
+  // The address is read each time: the proxy outlives a restart of the shim.
+  const url = readInstance(state)?.shimUrl;
+  if (!url) return undefined;
+  const agent = visibleLine(process.env.BRAIN_AGENT || `An MCP client in ${basename(cwd)}`);
+  try {
+    const response = await fetch(`${url}/hooks/claude`, {
+      method: "POST",
+      headers: {
+        "content-type": "application/json",
+        "x-brain-state": stateId(state),
+        [headerOf(overrideVariables.agent)]: Buffer.from(agent).toString("latin1"),
+      },
+      body: JSON.stringify({
+        hook_event_name: hosts.claude.toolEvent,
+        tool_name: tool,
+        tool_input: args,
+        cwd,
+      }),
+      redirect: "error",
+      signal: AbortSignal.timeout(PATIENCE),
+    });
+    const text = await response.text();
+    if (response.status !== 200 || response.headers.get("content-type") !== REPLY_TYPE) return undefined;
+    return text
+      ? { denial: denialSchema.parse(JSON.parse(text)).hookSpecificOutput.permissionDecisionReason }
+      : {};
+  } catch {
+    return undefined;
+  }
+}
+
+type Place = { state: string; brain: string | undefined; server: string };
 
 /** The gate for one server's tools: the shim's, or the saved state's when the shim does not answer. */
-export function proxyGate({
-  state,
-  brain,
-  server,
-}: {
-  state: string;
-  brain: string | undefined;
-  server: string;
-}): ProxyGate {
+export function proxyGate({ state, brain, server }: Place): ProxyGate {
   const nameOf = (tool: string): string => `mcp__${server}__${tool}`;
-
-  // The address is read each time: the proxy outlives a restart of the shim.
-  async function askShim<Schema extends z.ZodType>(
-    path: string,
-    schema: Schema,
-    body?: unknown,
-  ): Promise<z.output<Schema> | undefined> {
-    const url = readInstance(state)?.shimUrl;
-    return url ? clientOf({ name: "shim", url })(path, schema, { body }).catch(() => undefined) : undefined;
-  }
-
   return {
     async whyDenied(tool, args) {
       const call = { tool: nameOf(tool), args, cwd: process.cwd() };
-      const answer =
-        (await askShim("/gate/check", answerSchema, call)) ?? checkOffline({ state, brain }, call);
-      return answer.decision === "allow" ? undefined : answer.reason;
+      const reply = await askShim(state, call);
+      if (reply) return reply.denial;
+      const { decision, reason } = checkOffline({ state, brain }, call);
+      return decision === "allow" ? undefined : reason;
     },
     async lister() {
-      const live = await askShim("/gate/state", stateSchema);
-      if ((live?.phase ?? savedPhase(state)) === 2) return () => true;
-      const policy = live?.policy ? parsePolicy(live.policy) : savedContext(state, brain).policy;
+      await refreshShim(state);
+      if (savedPhase(state) === 2) return () => true;
+      const { policy } = savedContext(state, brain);
       return (tool) => canBeReversible(nameOf(tool), policy);
     },
   };

@@ -1,3 +1,4 @@
+import { visible } from "../visible.ts";
 import type { HostName } from "./hosts.ts";
 
 export type Reply = {
@@ -30,7 +31,7 @@ export function renderReply(host: HostName, { denial, context, message }: Reply)
     // Codex ignores a denial that gives no reason.
     ...(denial !== undefined && denialFor(host, denial.trim() || "The gate denied this call.")),
     ...(context && { hookSpecificOutput: { hookEventName: "SessionStart", additionalContext: context } }),
-    ...(message && { systemMessage: message }),
+    ...(message && { systemMessage: visible(message) }),
   });
 }
 

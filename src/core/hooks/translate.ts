@@ -1,11 +1,10 @@
-import { isAbsolute } from "pathe";
 import type { Call } from "../gate/call.ts";
 import type { HostName } from "./hosts.ts";
 
 type Args = Call["args"];
 
 /** Claude Code's tool for one of another host's; nothing when the arguments are not as expected. */
-type Translation = (args: Args) => (Omit<Call, "cwd"> & { dir?: unknown }) | undefined;
+type Translation = (args: Args, cwd?: string) => Omit<Call, "cwd"> | undefined;
 
 /** The same tool under Claude Code's name. `names` maps the host's argument names to Claude Code's. */
 function renamed(tool: string, names: Record<string, string> = {}): Translation {
@@ -28,13 +27,19 @@ function quoted(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-/** `dirName` is the argument that holds the folder to run in. */
+/**
+ * `dirName` is the argument that holds the folder to run in. The agent picks that folder, so it is
+ * judged as a `cd`: as the call's own folder, it would make any repository the current work tree.
+ */
 function shell(dirName: string): Translation {
-  return ({ [dirName]: dir, ...args }) => ({
-    tool: "Bash",
-    args: isWords(args.command) ? { ...args, command: args.command.map(quoted).join(" ") } : args,
-    dir,
-  });
+  return ({ [dirName]: dir, ...args }, cwd) => {
+    const command = isWords(args.command) ? args.command.map(quoted).join(" ") : args.command;
+    if (typeof command !== "string" || !dir || dir === cwd || dir === ".")
+      return { tool: "Bash", args: { ...args, command } };
+    if (typeof dir !== "string") return { tool: "Bash", args: {} };
+    const folder = quoted(dir.startsWith("/") ? dir : `./${dir}`);
+    return { tool: "Bash", args: { ...args, command: `cd ${folder}\n${command}` } };
+  };
 }
 
 /** A search that reads at least what a path or a glob names. Unlike the shell's, Gemini CLI's globs match dotfiles. */
@@ -121,11 +126,7 @@ const tables: Record<HostName, Record<string, Translation>> = {
 /** A host's call under Claude Code's names. One with no translation stays as it is: unknown, so privileged. */
 export function translate(host: HostName, call: Call): Call {
   const translated = Object.hasOwn(tables[host], call.tool)
-    ? tables[host][call.tool]?.(call.args)
+    ? tables[host][call.tool]?.(call.args, call.cwd)
     : undefined;
-  if (!translated) return call;
-  const { tool, args, dir } = translated;
-  if (typeof dir !== "string" || dir === "") return { tool, args, cwd: call.cwd };
-  // Not normalised: `..` after a symlink is for the gate to follow.
-  return { tool, args, cwd: isAbsolute(dir) ? dir : call.cwd && `${call.cwd}/${dir}` };
+  return { ...call, ...translated };
 }

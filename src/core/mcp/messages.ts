@@ -34,6 +34,25 @@ export function messageIn(line: string): Message | undefined {
   }
 }
 
+/** Go's decoder, which many servers use, matches keys in any letter case, and takes ſ for s. */
+function folded(key: string): string {
+  return key.toUpperCase().toLowerCase();
+}
+
+/** A key that a server could take for another one: for one beside it, or for one of `known`. */
+function twinKeyIn(value: unknown, known: string[] = []): string | undefined {
+  const keys = isRecord(value) ? Object.keys(value) : [];
+  const spellings = new Map([...keys, ...known].map((key) => [folded(key), key]));
+  return keys.find((key) => key === "__proto__" || spellings.get(folded(key)) !== key);
+}
+
+/** A key through which the server could read another call than the gate does. */
+export function ambiguousKeyIn(message: Message): string | undefined {
+  const inEnvelope = twinKeyIn(message, ["id", "method", "params"]);
+  if (inEnvelope !== undefined || message.method !== "tools/call") return inEnvelope;
+  return twinKeyIn(message.params, ["name", "arguments"]) ?? twinKeyIn(message.params?.arguments);
+}
+
 export function failure(id: Id | null, code: number, message: string): Message {
   return { jsonrpc: "2.0", id, error: { code, message } };
 }

@@ -1,6 +1,8 @@
 import { digestOf } from "../digest.ts";
 import { messageOf } from "../problem.ts";
+import { visibleLine } from "../visible.ts";
 import {
+  ambiguousKeyIn,
   denial,
   errorCodes,
   failure,
@@ -47,6 +49,11 @@ export class Relay {
     if (!message)
       return this.#answer(failure(null, errorCodes.unreadable, "Send one JSON-RPC message a line."));
     const { id, method, params } = message;
+    const key = ambiguousKeyIn(message);
+    if (key !== undefined) {
+      const why = `The server could take the key "${visibleLine(key)}" for another. Remove it.`;
+      return this.#answer(failure(id ?? null, errorCodes.invalidRequest, why));
+    }
     if (method === "notifications/cancelled") return this.#cancel(message, params?.requestId);
     if (method === undefined || id === undefined || id === null) {
       return method === "tools/call"

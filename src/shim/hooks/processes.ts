@@ -2,32 +2,36 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 
 /** `startedAt` tells a process from a later one with the same id. */
-export type ProcessInfo = { parent: number; startedAt: string };
+export type ProcessInfo = { parent: number; startedAt: string; program: string };
 
-const DEEPEST = 12;
+const shells = /(?:^|\/)-?(?:(?:ba|da|a|z|k|mk|c|tc|fi)?sh|nu|pwsh)$/;
 
 /** A running process's parent and start, from /proc or, where there is none, from ps. */
 export function processInfo(pid: number): ProcessInfo | undefined {
   if (!Number.isSafeInteger(pid) || pid < 1) return undefined;
   if (!existsSync("/proc/self/stat")) {
-    const { stdout } = spawnSync("/bin/ps", ["-o", "ppid=,lstart=", "-p", `${pid}`], {
+    const { stdout } = spawnSync("/bin/ps", ["-o", "ppid=,lstart=,comm=", "-p", `${pid}`], {
       encoding: "utf8",
       env: {},
     });
-    const [, parent, startedAt] = stdout?.match(/^\s*(\d+)\s+(.+)/) ?? [];
-    return startedAt ? { parent: Number(parent), startedAt } : undefined;
+    const [, parent, startedAt, program = ""] = stdout?.match(/^\s*(\d+)\s+(.+? \d{4})\s+(.*)/) ?? [];
+    return startedAt ? { parent: Number(parent), startedAt, program } : undefined;
   }
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return fields[0] === "Z" ? undefined : { parent: Number(fields[1]), startedAt: fields[19] ?? "" };
+    const program = stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(")"));
+    return fields[0] === "Z"
+      ? undefined
+      : { parent: Number(fields[1]), startedAt: fields[19] ?? "", program };
   } catch {
     return undefined;
   }
 }
 
-/** A process's parent, that one's parent and so on, short of init, which is everyone's. */
-export function ancestorsOf(pid: number, depth: number = DEEPEST): number[] {
-  const parent = depth > 0 ? processInfo(pid)?.parent : undefined;
-  return parent === undefined || parent <= 1 ? [] : [parent, ...ancestorsOf(parent, depth - 1)];
+/** The host that runs a hook: the nearest ancestor that is no shell. Init is everyone's, so it is none. */
+export function hostOf(pid: number): number | undefined {
+  const parent = processInfo(pid)?.parent ?? 0;
+  const info = parent > 1 ? processInfo(parent) : undefined;
+  return info && (shells.test(info.program) ? hostOf(parent) : parent);
 }

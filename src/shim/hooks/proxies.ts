@@ -7,7 +7,7 @@ import { isSameServer, launchOf, runsBrainMcp } from "../../core/mcp/launch.ts";
 import { workTreeOf } from "../git.ts";
 import { readJsonFile, writeJsonFile } from "../state/json-file.ts";
 import { hostFiles } from "./host-files.ts";
-import { ancestorsOf, processInfo } from "./processes.ts";
+import { hostOf, processInfo } from "./processes.ts";
 
 const schema = z.object({
   format: z.literal(1),
@@ -70,9 +70,9 @@ type Asking = { host: HostName; server: string; cwd: string | undefined; hookPid
 export function isProxied(state: string, { host, server, cwd, hookPid }: Asking): boolean {
   try {
     const running = runningProxies(state);
-    const hostPids = running.length > 0 ? ancestorsOf(hookPid) : [];
+    const hostPid = running.length > 0 ? hostOf(hookPid) : undefined;
     return running.some((proxy) => {
-      if (!hostPids.includes(proxy.parent) || !isSameServer(proxy.name ?? server, server)) return false;
+      if (proxy.parent !== hostPid || !isSameServer(proxy.name ?? server, server)) return false;
       const launches = launchesOf(host, server, [proxy.cwd, cwd ?? proxy.cwd]);
       if (!launches.every((words) => runsBrainMcp(words) && words.includes("--"))) return false;
       const isItsLaunch = (words: string[]): boolean =>

@@ -28,6 +28,9 @@ export function hookHandlers({ brain, gate, state }: Shim): ShimHandlers<"POST /
       }
       const respond = (reply: Reply): Response =>
         new Response(renderReply(host, reply), { headers: { "content-type": REPLY_TYPE } });
+      // Not an error status: a host that posts here itself lets the call run on one.
+      const refuse = (error: unknown): Response =>
+        respond({ denial: `${messageOf(error)}\n${recovery(host)}` });
 
       let input: unknown;
       let event: HookEvent;
@@ -35,8 +38,7 @@ export function hookHandlers({ brain, gate, state }: Shim): ShimHandlers<"POST /
         input = await readJson(req.raw, LARGEST_CALL);
         event = parseEvent(host, input);
       } catch (error) {
-        // Not an error status: a host that posts here itself lets the call run on one.
-        return respond({ denial: `${messageOf(error)}\n${recovery(host)}` });
+        return refuse(error);
       }
 
       // Node reads a header as Latin-1, and the shell wrote UTF-8.
@@ -46,7 +48,13 @@ export function hookHandlers({ brain, gate, state }: Shim): ShimHandlers<"POST /
       const hook = { host, event, overrides, hookPid: Number(req.header("x-brain-pid")) };
       const scope = req.header("x-brain-hook");
       const answer = (): Promise<Reply> => answerHook(parts, hook);
-      return respond(await (scope ? twins.answer(scope, input, answer) : answer()));
+      try {
+        return respond(await (scope ? twins.answer(scope, input, answer) : answer()));
+      } catch (error) {
+        // Our own callers name their state folder, and on an error status they judge from it.
+        if (meant !== undefined) throw error;
+        return refuse(error);
+      }
     },
   };
 }
