@@ -14,13 +14,19 @@ import * as z from "zod";
 import { Problem } from "../core/problem.ts";
 import { iso } from "../core/time.ts";
 import { visibleLine } from "../core/visible.ts";
-import { git, workTreeOf } from "../shim/git.ts";
+import { workTreeOf } from "../shim/git.ts";
+import { gitFoldersOf } from "../shim/local/unpushed.ts";
 import { codeOf, readJsonFile, writeJsonFile } from "../shim/state/json-file.ts";
 
-const schema = z.object({ format: z.literal(1), path: z.string(), trashedAt: z.iso.datetime() });
+const schema = z.object({
+  format: z.literal(1),
+  tree: z.string(),
+  path: z.string(),
+  trashedAt: z.iso.datetime(),
+});
 
-/** `path` is from the work tree's root; `keptAt` is where the content is now. */
-export type Trashed = { path: string; trashedAt: string; keptAt: string };
+/** `path` is from the root of the work tree `tree`; `keptAt` is where the content is now. */
+export type Trashed = { tree: string; path: string; trashedAt: string; keptAt: string };
 
 function isThere(path: string): boolean {
   return existsSync(`${dirname(path)}/.`) && lstatSync(path, { throwIfNoEntry: false }) !== undefined;
@@ -43,7 +49,10 @@ function move(from: string, to: string): void {
   }
 }
 
-/** A work tree's trash. It is in the git folder, where git does not see it and no agent may write. */
+/**
+ * A repository's trash. It is in the git folder, where git does not see it and no agent may write:
+ * the shared one, since a linked work tree's own is deleted with it.
+ */
 export class Trash {
   readonly #root: string;
   readonly #folder: string;
@@ -53,17 +62,14 @@ export class Trash {
     this.#folder = folder;
   }
 
-  static async of(cwd: string): Promise<Trash> {
+  static of(cwd: string): Trash {
     const root = workTreeOf(cwd);
     if (!root)
       throw new Problem(
         404,
         `${cwd} is not in a git work tree, and only those have a trash. Go to the file's repository.`,
       );
-    return new Trash(
-      realpathSync(root),
-      join(await git(root, ["rev-parse", "--absolute-git-dir"]), "brain-trash"),
-    );
+    return new Trash(realpathSync(root), join(gitFoldersOf(root).common, "brain-trash"));
   }
 
   /** Oldest first. */
@@ -73,31 +79,35 @@ export class Trash {
       const entry = isThere(keptAt)
         ? readJsonFile(join(this.#folder, name, "entry.json"), schema)
         : undefined;
-      return entry ? [{ path: entry.path, trashedAt: entry.trashedAt, keptAt }] : [];
+      return entry ? [{ tree: entry.tree, path: entry.path, trashedAt: entry.trashedAt, keptAt }] : [];
     });
   }
 
-  /** Moves all of these away or, if one of them cannot go, none. */
-  put(files: string[]): void {
+  /** Moves all of these away or, if one of them cannot go, none. Returns those that were not inside another. */
+  put(files: string[]): string[] {
     const paths = files.map((file) => {
       const path = this.#pathOf(file);
       if (isThere(join(this.#root, path))) return path;
       throw new Problem(404, `${visibleLine(file)} does not exist. Nothing was moved.`);
     });
-    for (const path of new Set(paths)) {
-      if (paths.some((folder) => path.startsWith(folder + sep))) continue;
+    const outermost = [...new Set(paths)].filter(
+      (path) => !paths.some((folder) => path.startsWith(folder + sep)),
+    );
+    for (const path of outermost) {
       const now = Date.now();
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       const folder = mkdtempSync(join(this.#folder, `${now}-`));
-      writeJsonFile(join(folder, "entry.json"), { format: 1, path, trashedAt: iso(now) });
+      writeJsonFile(join(folder, "entry.json"), { format: 1, tree: this.#root, path, trashedAt: iso(now) });
       move(join(this.#root, path), join(folder, "content"));
     }
+    return outermost.flatMap((path) => files[paths.indexOf(path)] ?? []);
   }
 
-  /** Brings back the version that was trashed last. It never replaces a file. */
+  /** Brings back the version that was trashed last, here or else in another work tree. It never replaces a file. */
   restore(file: string): void {
     const path = this.#pathOf(file);
-    const entry = this.list().findLast((each) => each.path === path);
+    const versions = this.list().filter((each) => each.path === path);
+    const entry = versions.findLast(({ tree }) => tree === this.#root) ?? versions.at(-1);
     if (!entry)
       throw new Problem(
         404,

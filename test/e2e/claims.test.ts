@@ -186,3 +186,38 @@ test("promote pushes no secret file, new or committed", async () => {
   expect(await brain(["promote"])).toMatchObject(refusal("keys/id_ed25519"));
   expect(await log()).toEqual(["Start the brain"]);
 });
+
+test("closing a claim never overwrites what was written in its file", async () => {
+  const { here, brain, json } = await shared();
+  const { path } = await json(["claim", "open", "shop"]);
+  const read = () => readFileSync(join(here, path), "utf8");
+  writeFiles(here, { [path]: `${read()}notes: mine\n` });
+  expect(await brain(["claim", "close"])).toMatchObject(refusal("brain promote"));
+  await brain(["promote"]);
+  await brain(["claim", "close"]);
+  expect(parse(read())).toMatchObject({ status: "closed", notes: "mine" });
+});
+
+test("neither a claim nor a promotion overwrites a file that git ignores here", async () => {
+  const { sandbox, here, there, brain, commit } = await shared();
+  await commit(there, { "private.md": "Theirs" }, "Theirs");
+  await sandbox.git(["push"], there);
+  writeFiles(here, { ".git/info/exclude": "private.md\n", "private.md": "Mine" });
+  expect((await brain(["claim", "open", "shop"])).status).toBe(0);
+  expect(await brain(["promote"])).toMatchObject(refusal("would overwrite private.md"));
+  expect(readFileSync(join(here, "private.md"), "utf8")).toBe("Mine");
+});
+
+test("promote pushes no branch that was switched to meanwhile, and no repository that is no brain", async () => {
+  const { sandbox, here, there, brain, log, commit, hook } = await shared();
+  await sandbox.git(["switch", "-c", "draft"]);
+  await commit(here, { "focus.md": "Private" }, "Draft");
+  await sandbox.git(["switch", "main"]);
+  hook("slow-fetch", `unset GIT_DIR; git -C ${here} switch -q draft; exec git-upload-pack "$@"`);
+  await sandbox.git(["config", "remote.origin.uploadpack", join(sandbox.home, "slow-fetch")]);
+  expect(await brain(["promote"])).toMatchObject(refusal("has left the branch main"));
+
+  writeFiles(there, { profil: null });
+  expect(await brain(["promote", "--brain", there])).toMatchObject(refusal("is not a brain"));
+  expect(await log()).toEqual(["Start the brain"]);
+});

@@ -103,6 +103,24 @@ test.each([
   expect(await sandbox.git(["status", "--porcelain", "--ignored"], root)).toBe("");
 });
 
+test("a repository that would disarm the hooks gets a warning, and its links to a device are not read", async () => {
+  const root = await makeRepository(sandbox, "shop", { "tools/settings.json": '{"disableAllHooks":true}' });
+  symlinkSync("tools", join(root, ".claude"));
+  symlinkSync("/dev/zero", join(root, "Makefile"));
+  const { status, stderr } = await sandbox.brain(["connect", "claude"], { cwd: root });
+  expect(status).toBe(0);
+  expect(stderr).toContain(".claude/settings.json switches hooks off");
+  expect(stderr).toContain(`leads to ${join(root, "tools/settings.local.json")}`);
+});
+
+test("a server's name cannot steer the terminal from an error", async () => {
+  const entry = '"a\\u001b[2J": {"command":"x"}';
+  const root = await makeRepository(sandbox, "shop", { ".mcp.json": `{"mcpServers":{${entry},${entry}}}` });
+  expect((await sandbox.brain(["connect", "claude"], { cwd: root })).stderr).toContain(
+    '"a⟨U+001B⟩[2J" twice',
+  );
+});
+
 test("outside a repository it asks for --global", async () => {
   expect(await sandbox.brain(["connect", "claude"])).toMatchObject({
     status: 1,
@@ -120,7 +138,7 @@ test("disconnecting works when the state folder is gone and another settings fil
 });
 
 test("with no terminal, it prints the commands for the repository's scripts and the reversible operations", async () => {
-  const scripts = { test: "vitest \u001b[2J", build: "tsc", deploy: "ship" };
+  const scripts = { test: "vitest \u001b[2J", build: "tsc; touch x", deploy: "ship" };
   const root = await makeRepository(sandbox, "shop", { "package.json": JSON.stringify({ scripts }) });
   const { stdout } = await sandbox.brain(["connect", "claude"], { cwd: root });
   expect(stdout.match(/brain allow '.*?'/g)).toEqual([
@@ -128,6 +146,7 @@ test("with no terminal, it prints the commands for the repository's scripts and 
     "brain allow 'npm test -- *'",
     "brain allow 'npm run build'",
   ]);
+  expect(stdout).toContain("# 'tsc; touch x'");
   expect(stdout).toContain("brain review approve file.read file.edit");
   expect(stdout).not.toContain("\u001b");
 });

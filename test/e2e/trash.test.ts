@@ -16,7 +16,7 @@ beforeAll(async () => {
 afterAll(() => sandbox.remove());
 
 test("a folder and a symlink go, out of git's sight, and the printed command brings them back", async () => {
-  const { stdout } = await trash("old dir/", "link");
+  const { stdout } = await trash("old dir/", "old dir/a.txt", "link");
   expect(stdout).toContain("brain trash --restore 'old dir/' link");
   expect(await sandbox.git(["status", "--porcelain", "--ignored"], root)).toBe(' D "old dir/a.txt"');
   expect(JSON.parse((await trash("--list", "--json")).stdout).map(({ path }) => path)).toEqual([
@@ -45,6 +45,16 @@ test("each version is kept, and restoring never replaces a file", async () => {
   expect(readFileSync(file, "utf8")).toBe("second");
   const [kept] = JSON.parse((await trash("--list", "--json")).stdout);
   expect(readFileSync(kept.keptAt, "utf8")).toBe("first");
+});
+
+test("what was trashed in a linked work tree outlives that tree", async () => {
+  const linked = join(sandbox.home, "linked");
+  await sandbox.git(["worktree", "add", linked], root);
+  writeFileSync(join(linked, "draft.txt"), "never committed");
+  await sandbox.brain(["trash", "draft.txt"], { cwd: linked });
+  await sandbox.git(["worktree", "remove", linked], root);
+  await trash("--restore", "draft.txt");
+  expect(readFileSync(join(root, "draft.txt"), "utf8")).toBe("never committed");
 });
 
 test.each(["../outside.txt", "link/outside.txt", ".git/config", ".", "missing.txt"])(

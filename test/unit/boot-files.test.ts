@@ -120,6 +120,38 @@ test.for([
   });
 });
 
+test("a later Cortex brain's matrix is read with its remarks and alternatives", async () => {
+  const rows = [
+    "| session_type | scope | Handoff | Pourquoi |\n|-|-|-|-|",
+    "| `work` | sprint (le matin) | **SEMI+** | a |",
+    "| `work` | sprint (continuation, le soir) | **FULL** | b |",
+    "| `deploy` | essai / panne | **NO** | c |",
+  ];
+  const { boot } = scratchBrain({ "profil/specs/handoff-matrix.md": rows.join("\n") }, cortexDir);
+  const levels = [work, { scope: "continuation" }, { type: "deploy", scope: "panne" }].map(boot);
+  expect((await Promise.all(levels)).map(({ requested }) => requested)).toEqual(["SEMI+", "FULL", "NO"]);
+});
+
+test("a later Cortex brain's moved rules and its briefs' tables count", async () => {
+  const brief = (project) =>
+    `---\nstatus: active\n---\n| Clé | Texte |\n|-|-|\n| Projet visé | \`${project}\` |`;
+  const files = {
+    "profil/specs/collaboration.md": "Règles",
+    "handoffs/ours.md": brief("Boutique"),
+    "handoffs/theirs.md": brief("blog"),
+  };
+  const paths = pathsOf(await scratchBrain(files, cortexDir).boot(work));
+  expect(paths.filter((path) => path in files)).toEqual([
+    "profil/specs/collaboration.md",
+    "handoffs/ours.md",
+  ]);
+});
+
+test("a claim that never ends does not stop a boot", async () => {
+  const { boot } = scratchBrain({ "claims/a.yml": "status: open\nopened_at: 2026-01-01\nttl_hours: 1e12" });
+  expect(pathsOf(await boot())).toContain("claims/a.yml");
+});
+
 test("files and folders are found in any letter case", async () => {
   const { boot, dir } = scratchBrain({
     profil: null,

@@ -127,6 +127,27 @@ test("a handoff that names no session belongs to the only one running, and to ne
   await expect(brain.handoff({ next: ["x"], session: "typo" }, { cwd })).rejects.toThrow("no session typo");
 });
 
+test("a boot that names no session gets the handoff of the only one running, and of neither of two", async () => {
+  const { brain, repository } = scratchBrain();
+  const cwd = repository("shop");
+  const [one, two] = ["a", "b"].map((id) => sessionIn(brain, cwd, id));
+  const boot = async () => (await brain.boot({ handoff: "FULL" }, { cwd })).text;
+  await one.start();
+  await one.handoff("ONE");
+  expect(await boot()).toContain("ONE");
+  await two.start();
+  expect(await boot()).not.toContain("ONE");
+  expect(await boot()).toContain("A handoff of a parallel session is waiting");
+});
+
+test("a handoff writes nothing in a folder that is no brain", async () => {
+  const { repository, sandbox } = scratchBrain();
+  const dir = repository("shop");
+  const saving = openLocalBrain({ dir, state: sandbox.stateDir }).handoff({ done: ["x"] }, { cwd: dir });
+  await expect(saving).rejects.toThrow("is not a brain");
+  expect(readdirSync(dir)).toEqual([".git"]);
+});
+
 test("the handoff of a session that was killed is there the next morning", async () => {
   const { brain, repository } = scratchBrain();
   const cwd = repository("shop");
@@ -204,12 +225,14 @@ test("memory is never written through a symlink, and the session still boots", a
 });
 
 test("git sees no memory, even in a brain that does not ignore workspace/", async () => {
-  const { brain, repository, sandbox } = scratchBrain({}, cortexDir);
+  const { brain, repository, sandbox, write } = scratchBrain({}, cortexDir);
   repository("brain");
   await sandbox.git(["add", "--all"]);
   await sandbox.git(["commit", "-m", "All"]);
   const session = sessionIn(brain, repository("shop"), "../../a");
   await session.start();
+  write({ "workspace/shop/notes.md": "Early" });
+  expect(await sandbox.git(["status", "--porcelain"])).toBe("");
   await session.handoff("Next");
   await session.end();
   await brain.createWorkflow({ title: "Work" });

@@ -135,6 +135,19 @@ describe("a repository's routine commands", () => {
     expect(offered({ ...files, "pnpm-lock.yaml": "" })).toEqual(["pnpm test", "pnpm test *", "pnpm lint"]);
   });
 
+  test("a script is shown with those that run around it, and is not offered if one of them ships", () => {
+    const scripts = {
+      "//": ["a note"],
+      prelint: "gen",
+      lint: "biome",
+      build: "tsc",
+      postbuild: "npm publish",
+    };
+    expect(routineCommands((name) => ({ "package.json": JSON.stringify({ scripts }) })[name])).toEqual([
+      { command: "npm run lint", does: "gen && biome" },
+    ]);
+  });
+
   test("a broken package.json does not hide the Makefile's targets", () => {
     expect(offered({ "package.json": "{", Makefile: "build := 1\ntest: all\n\tgo test\ndeploy:\n" })).toEqual(
       ["make test"],

@@ -25,14 +25,14 @@ export function define(command: Command): void {
       "after",
       "\nThe trash is brain-trash/ in the git folder; delete that to empty it.\n\nExample:\n  brain trash src/old.ts\n  brain trash --restore src/old.ts",
     )
-    .action(async (files, options) => {
-      const trash = await Trash.of(process.cwd());
+    .action((files, options) => {
+      const trash = Trash.of(process.cwd());
       if ((options.list === true) === files.length > 0)
         throw new Problem(422, "Name a file, or give --list alone.");
       if (options.restore) for (const file of files) trash.restore(file);
-      else trash.put(files);
+      const moved = options.restore ? files : trash.put(files);
 
-      const words = visible(files.map((file) => shellQuote(file.replace(/^-/, "./-"))).join(" "));
+      const words = visible(moved.map((file) => shellQuote(file.replace(/^-/, "./-"))).join(" "));
       if (options.json) printJson(trash.list());
       else if (options.list) printList(trash.list());
       else

@@ -8,10 +8,12 @@ import {
   readFileSync,
   rmdirSync,
   rmSync,
+  statSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import { writeFileSync } from "atomically";
 import { messageOf, Problem } from "../../core/problem.ts";
+import { visibleLine } from "../../core/visible.ts";
 
 type Draft = { before: string; after: string; isNew: boolean; isRemoved: boolean };
 
@@ -29,7 +31,7 @@ export class Drafts {
     } catch (error) {
       throw new Problem(
         422,
-        `${file} cannot be edited: ${messageOf(error)}. Nothing was changed. Repair it, then try again.`,
+        `${file} cannot be edited: ${visibleLine(messageOf(error), 500)}. Nothing was changed. Repair it, then try again.`,
       );
     }
   }
@@ -61,6 +63,7 @@ export class Drafts {
 
 function open(file: string, empty: string): Draft {
   const isNew = !existsSync(file);
+  if (!isNew && !statSync(file).isFile()) throw new Problem(422, "it is not a regular file");
   const bytes = isNew ? Buffer.alloc(0) : readFileSync(file);
   const text = bytes.toString();
   if (!Buffer.from(text).equals(bytes) || text.includes("\0")) throw new Problem(422, "it is not UTF-8 text");

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isCancel, multiselect } from "@clack/prompts";
 import { decodeText } from "../../core/brain/text.ts";
@@ -23,8 +23,11 @@ type Place = { state: string; brain: string | undefined; root: string | undefine
 function stoppedRoutines({ state, brain, root }: Place): Routine[] {
   if (!root) return [];
   const context = savedContext(state, brain);
-  const read = (name: string): string | undefined =>
-    existsSync(join(root, name)) ? decodeText(readFileSync(join(root, name))) : undefined;
+  const read = (name: string): string | undefined => {
+    // A repository can hold a symlink to a device, which has no end.
+    const isFile = statSync(join(root, name), { throwIfNoEntry: false })?.isFile();
+    return isFile ? decodeText(readFileSync(join(root, name))) : undefined;
+  };
   return routineCommands(read).filter(({ command }) => {
     const call = { tool: "Bash", args: { command: command.replace(/\*$/, "more") }, cwd: root };
     const { tier, isLowerable } = classify(call, context);
@@ -55,7 +58,8 @@ function printSteps(routines: Routine[], ids: string[], isOnline: boolean): void
       table(
         routines.map(({ command, does }) => [
           `brain allow ${shellQuote(command)}`,
-          does ? dim(`# ${visibleLine(does, 60)}`) : "",
+          // Quoted, since zsh takes a pasted # for no comment.
+          does ? dim(`# ${shellQuote(visibleLine(does, 200))}`) : "",
         ]),
         "  ",
       ),
@@ -98,7 +102,7 @@ export async function offerFirstSteps(place: Place): Promise<void> {
     `Let these run with no review, in any repository?\n${POLICY_CAUTION}`,
     routines.map(({ command, does }) => ({
       value: command,
-      label: does ? `${command}  (${visibleLine(does, 60)})` : command,
+      label: does ? `${command}  (${visibleLine(does, 200)})` : command,
     })),
   );
   if (commands.length > 0) {

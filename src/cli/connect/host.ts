@@ -5,7 +5,6 @@ import { writeFileSync } from "atomically";
 import { stripComments } from "jsonc-parser";
 import { type HostName, hosts } from "../../core/hooks/hosts.ts";
 import { emptyHookLists, HOOK_SCRIPT, withHooks, withoutHooks } from "../../core/hooks/install.ts";
-import { nodeAt } from "../../core/hooks/json-edit.ts";
 import { jsonServers } from "../../core/mcp/server-list.ts";
 import { Problem } from "../../core/problem.ts";
 import { visibleLine } from "../../core/visible.ts";
@@ -14,6 +13,7 @@ import { hostFiles } from "../../shim/hooks/host-files.ts";
 import { findConnection, saveConnection } from "./connections.ts";
 import { Drafts } from "./drafts.ts";
 import { isShared, setExcluded } from "./exclude.ts";
+import { exposedByLink, switchedOffElsewhere, switchedOffIn } from "./exposure.ts";
 import { hookCommand, hookScript } from "./script.ts";
 import { emptyArgsIn, unwrapServers, wrapServers } from "./servers.ts";
 
@@ -35,12 +35,9 @@ export function targetOf(host: HostName, isGlobal: boolean, state: string): Targ
 
 /** What would keep the host from running the hooks in this file. */
 export function obstaclesIn(text: string, host: HostName, file: string): string[] {
-  const isOff =
-    nodeAt(text, ["disableAllHooks"])?.value === true ||
-    nodeAt(text, ["hooksConfig", "enabled"])?.value === false;
   const hasComments = host !== "gemini" && stripComments(text, " ") !== text;
   return [
-    ...(isOff ? [`${file} switches hooks off, so nothing is gated until you switch them on.`] : []),
+    ...switchedOffIn(text, file),
     ...(hasComments
       ? [
           `${file} has comments. ${hosts[host].title} may skip such a file: check that /hooks lists the hooks.`,
@@ -83,6 +80,7 @@ export async function connectHost(
   writeFileSync(join(state, HOOK_SCRIPT), hookScript(state, options.brain), { mode: 0o700 });
   saveConnection(state, connection, kept);
   const changed = drafts.save();
+  warnings.push(...switchedOffElsewhere(host, root), ...exposedByLink(hooks));
   if (root) {
     if (!kept.includes(hooks)) await setExcluded(root, hooks, true);
     for (const file of changed) {

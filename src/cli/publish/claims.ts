@@ -14,6 +14,7 @@ import { type ClaimFile, readClaims, readUnclosedClaims } from "../../core/claim
 import { parse } from "../../core/parse.ts";
 import { messageOf, Problem } from "../../core/problem.ts";
 import { SECOND } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
 import { type Listing, View } from "../../shim/local/view.ts";
 import { type ClaimEdit, claimsReaderAt, commitHere, commitOn } from "./claim-store.ts";
 import {
@@ -64,7 +65,19 @@ async function publish(dir: string, decide: Decide): Promise<ClaimChange> {
   });
   const change = { id, path: edit.path, pushed: true, warnings };
   if (remote.branch !== branch) return change;
-  if ((await patientGit(dir, ["merge", "--quiet", "--ff-only", "--no-autostash", commit])).ok) return change;
+  if (
+    (
+      await patientGit(dir, [
+        "merge",
+        "--quiet",
+        "--ff-only",
+        "--no-autostash",
+        "--no-overwrite-ignore",
+        commit,
+      ])
+    ).ok
+  )
+    return change;
   // There is work here that the remote lacks. A twin commit shows the claim, and the next rebase drops it.
   return commitHere(dir, edit).then(
     () => change,
@@ -94,18 +107,21 @@ export function finishClaim(
   who: Claimant,
 ): Promise<ClaimChange> {
   return publish(dir, async (reader) => {
-    const claims = await readClaims(reader);
-    // One that was opened before the brain had a remote is only on disk.
     const disk = new View(dir).reader();
-    const local = (await readClaims(disk)).filter(({ id }) => !claims.some((claim) => claim.id === id));
-    const claim = claimToClose([...claims, ...local], named, who);
-    const { id, path } = claim;
-    if (claim.status === "closed") throw new Problem(409, `${path} is closed already.`);
-    const text = closeClaim(
-      (await (local.includes(claim) ? disk : reader).read(path)) ?? "",
-      Date.now(),
-      result,
-    );
+    const claims = await readClaims(reader);
+    const local = await readClaims(disk);
+    const onlyHere = local.filter(({ id }) => !claims.some((claim) => claim.id === id));
+    const { id, path, status } = claimToClose([...claims, ...onlyHere], named, who);
+    if (status === "closed") throw new Problem(409, `${visibleLine(path)} is closed already.`);
+    const open = (await reader.read(path)) ?? "";
+    // Closing the remote's version would overwrite what was written here.
+    if ((await disk.find(path)) && (await disk.read(path)) !== open) {
+      throw new Problem(
+        409,
+        `${visibleLine(path)} is not the same here as on the remote. Run \`brain promote\`, then close it.`,
+      );
+    }
+    const text = closeClaim(open, Date.now(), result);
     return { id, path, text, message: `Close claim ${id}`, warnings: [] };
   });
 }

@@ -67,6 +67,29 @@ async function refuseCommittedSecrets({ dir, name }: Remote): Promise<void> {
   );
 }
 
+/** A rebase overwrites an ignored file without a word, and git has no copy of one. */
+async function refuseOverwrites({ dir, name }: Remote, tip: string): Promise<void> {
+  const added = await pathsFrom(
+    dir,
+    "diff",
+    "--name-only",
+    "-z",
+    "--no-renames",
+    "--diff-filter=A",
+    "HEAD",
+    tip,
+  );
+  const ignored = await pathsFrom(dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard");
+  const lost = ignored.filter((file) =>
+    added.some((path) => `${file}/`.startsWith(`${path}/`) || path.startsWith(`${file}/`)),
+  );
+  if (lost.length === 0) return;
+  throw new Problem(
+    409,
+    `What ${name} has gained would overwrite ${named(lost)}, which git ignores here. Your work is committed, and nothing was pushed. Move that away, and promote again.`,
+  );
+}
+
 async function rebaseOn({ dir, name, branch }: Remote, tip: string): Promise<void> {
   const result = await tryGit(dir, ["rebase", "--quiet", tip], { env: await authorFallback(dir) });
   if (result.ok) return;
@@ -97,8 +120,12 @@ export async function promote(dir: string, message: string | undefined): Promise
     Number(await git(dir, ["rev-list", "--count", range]));
   let received = 0;
   const { commit, pushed } = await pushOnTip(remote, async (tip) => {
+    // A fetch can take long enough for someone to switch branches, or to start a rebase of their own.
+    if ((await branchToCommitOn(dir)) !== branch)
+      throw new Problem(409, `The brain has left the branch ${branch} meanwhile. Nothing was pushed.`);
     if (tip && !(await isAncestor(dir, tip, "HEAD"))) {
       received += await count(`HEAD..${tip}`);
+      await refuseOverwrites(remote, tip);
       await rebaseOn(remote, tip);
     }
     await refuseCommittedSecrets(remote);

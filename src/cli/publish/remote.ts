@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../../core/problem.ts";
 import { complaintOf, type GitOptions, type GitResult, git, tryGit, workTreeOf } from "../../shim/git.ts";
+import { requireBrain } from "../../shim/local/find-brain.ts";
 import { gitFoldersOf } from "../../shim/local/unpushed.ts";
 
 /** A branch of the brain's remote. */
@@ -34,6 +35,7 @@ export function isRepository(dir: string): boolean {
 
 /** The branch that the brain is on. It throws where a commit of ours would land in the wrong place. */
 export async function branchToCommitOn(dir: string): Promise<string> {
+  requireBrain(dir);
   if (!isRepository(dir))
     throw new Problem(409, `${dir} is not the root of a git repository. Run \`git init\` there.`);
   const [, operation] =

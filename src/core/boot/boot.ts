@@ -83,7 +83,7 @@ export async function readBoot(reader: BrainReader, question: Question, options:
   ];
   const header = [
     `# Brain context: ${handoff}`,
-    `Session: ${about.join(", ")}. ${reason}`,
+    `Session: ${visibleLine(about.join(", "), 700)}. ${reason}`,
     ...(entry ? [`Starting: ${visibleLine(entry.title, 200)} (${entry.path})`] : []),
     ...(handoff === "FULL" ? [`The memory loaded is that of the agent ${agent}.`] : []),
     ...handoffLines(handoffs, handoff === "FULL"),

@@ -55,8 +55,8 @@ export function checkpointBody({ branch, commit, changed, at }: Checkpoint): str
     changed && (changed.slice(0, MOST_CHANGED).join(", ") || "none") + (more > 0 ? ` and ${more} more` : "");
   return [
     `Checkpoint of ${iso(at)}`,
-    `- Branch: ${branch ?? "none"}`,
-    `- Last commit: ${commit ?? "none"}`,
+    `- Branch: ${branch ?? "not known"}`,
+    `- Last commit: ${commit ?? "not known"}`,
     `- Changed files: ${files ?? "not known"}`,
   ].join("\n");
 }

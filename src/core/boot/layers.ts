@@ -1,3 +1,4 @@
+import { tablesOf } from "../brain/markdown.ts";
 import { parsePointer } from "../brain/pointer.ts";
 import type { BrainReader } from "../brain/reader.ts";
 import { fold } from "../brain/text.ts";
@@ -77,13 +78,23 @@ export function loadPosition(loading: Loading): Promise<Document[]> {
   ]);
 }
 
+/** Later Cortex briefs name their project in a row of a table. */
+function projectInTable(body: string): string {
+  const row = tablesOf(body)
+    .flat()
+    .find(({ cells: [label = ""] }) => /^\W*projec?t\b/i.test(label));
+  return fold(row?.cells[1]?.replace(/[`*]/g, "") ?? "");
+}
+
 /** The briefs in handoffs/ that are active for a project. They are committed, so they are state, not memory. */
 async function loadBriefs(reader: BrainReader, project: string): Promise<Document[]> {
   return (await reader.parseAll("handoffs", /\.md$/i, frontMatterOf)).flatMap(
     ([path, { fields, fault, body }]) => {
       reader.report(path, fault);
       const field = (...names: string[]): string => fold(textOf(fieldOf(fields, ...names)) ?? "");
-      const isActive = field("status") === "active" && field("project", "projet") === fold(project);
+      const isActive =
+        field("status") === "active" &&
+        (field("project", "projet") || projectInTable(body)) === fold(project);
       return isActive ? documentOf("state", { path }, body) : [];
     },
   );

@@ -31,8 +31,14 @@ function plain(cell = ""): string {
   return /^\*+$/.test(word) ? "*" : word.replace(/^[*_'\s]+|[*_'\s]+$/g, "");
 }
 
-function keysOf(cell: string | undefined): string[] {
-  return (cell ?? "").split(",").map((part) => (wildcards.includes(plain(part)) ? "*" : plain(part)));
+/**
+ * A cell's alternatives: `a, b` or `a / b`. Brackets hold a remark, but Cortex tells the row of a
+ * continuation from that of a fresh start only there: `sprint (continuation)`.
+ */
+function keysOf(cell = ""): string[] {
+  if (/\(\s*continuation\b/i.test(cell)) return ["continuation"];
+  const parts = cell.replace(/\([^()]*\)/g, "").split(/,| \/ /);
+  return parts.map((part) => (wildcards.includes(plain(part)) ? "*" : plain(part)));
 }
 
 /** The rows of every table that has a type, a scope and a handoff column, in any order. */

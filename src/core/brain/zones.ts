@@ -11,6 +11,7 @@ export const identityPaths = [
   "KERNEL.md",
   "PATHS.md",
   "profil/collaboration.md",
+  "profil/specs/collaboration.md",
   "profil/session-continuity-spec.md",
   ...matrixPaths,
 ];

@@ -3,11 +3,13 @@ import { cleanText, fold, slugOf } from "../brain/text.ts";
 import { type Fields, fieldOf, listOf, type Parsed, parseFields, renderYaml, textOf } from "../brain/yaml.ts";
 import { sha256Hex } from "../digest.ts";
 import { Problem } from "../problem.ts";
-import { HOUR, iso } from "../time.ts";
+import { DAY, HOUR, iso } from "../time.ts";
 
 export { overlapOf } from "./scope.ts";
 
 export const CLAIM_LIFETIME = 4 * HOUR;
+/** Past some point, a time is no date any more. */
+const LONGEST_LIFETIME = 36_500 * DAY;
 
 const statuses = ["open", "closed", "stale"] as const;
 export type ClaimStatus = (typeof statuses)[number];
@@ -111,7 +113,9 @@ export function closeClaim(text: string, closedAt: number, extra: Fields = {}): 
 /** When an open claim turns stale: after four hours, or its own `ttl_hours`. One with no date is stale already. */
 export function staleAt({ openedAt, fields }: Claim): number {
   const lifetime = Number(fieldOf(fields, "ttl_hours")) * HOUR;
-  return openedAt === undefined ? 0 : openedAt + (lifetime > 0 ? lifetime : CLAIM_LIFETIME);
+  return openedAt === undefined
+    ? 0
+    : openedAt + (lifetime > 0 ? Math.min(lifetime, LONGEST_LIFETIME) : CLAIM_LIFETIME);
 }
 
 export function statusOf(claim: Claim, now: number): ClaimStatus {

@@ -10,8 +10,11 @@ const routineName = /^(?:test|tests|lint|build|check|typecheck|type-check)(?:[:-
 /** A script with such a name goes beyond checking and building, or never ends. */
 const notRoutine = /deploy|publish|release|push|prod|watch|clean|docker/;
 
+/** Nor is one routine whose own text says that it ships something. */
+const ships = /deploy|publish|\bpush\b/;
+
 const packageSchema = z.object({
-  scripts: z.record(z.string(), z.string()),
+  scripts: z.record(z.string(), z.unknown()),
   packageManager: z.string().optional(),
 });
 const lockFiles = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
@@ -28,10 +31,13 @@ function scripts(text: string, read: Read): Routine[] {
     const needsRun = manager === "bun" || (manager === "npm" && name !== "test");
     return `${manager}${needsRun ? " run" : ""} ${name}`;
   };
-  return Object.entries(scripts)
-    .filter(([name]) => isRoutine(name))
-    .flatMap(([name, does]) => [
-      { command: commandFor(name), does },
+  // npm runs `pretest` and `posttest` with `test`.
+  const textOf = (name: string): string =>
+    [`pre${name}`, name, `post${name}`].flatMap((each) => scripts[each] ?? []).join(" && ");
+  return Object.keys(scripts)
+    .filter((name) => isRoutine(name) && !ships.test(textOf(name)))
+    .flatMap((name) => [
+      { command: commandFor(name), does: textOf(name) },
       // Agents run one test at a time. After `--`, npm leaves the words to the script.
       ...(name.startsWith("test")
         ? [{ command: `${commandFor(name)}${manager === "npm" ? " --" : ""} *` }]

@@ -2,14 +2,16 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import type { Boot } from "../../core/boot/boot.ts";
 import { handoffBody, type MemoryHead } from "../../core/boot/handoff.ts";
-import { readHandoffs } from "../../core/boot/memory.ts";
+import { type HostSession, readHandoffs } from "../../core/boot/memory.ts";
 import { agentName } from "../../core/boot/question.ts";
 import { slugOf } from "../../core/brain/text.ts";
 import { claimId, renderClaim } from "../../core/claims/claim.ts";
+import { newWorkflowSchema } from "../../core/claims/workflows.ts";
 import { parse } from "../../core/parse.ts";
 import { Problem } from "../../core/problem.ts";
 import { DAY, iso } from "../../core/time.ts";
-import { bootInputSchema, type Caller, handoffInputSchema, newWorkflowSchema } from "./inputs.ts";
+import { requireBrain } from "./find-brain.ts";
+import { bootInputSchema, type Caller, handoffInputSchema } from "./inputs.ts";
 import { writeHandoff } from "./memory.ts";
 import type { OpenBrain } from "./open-brain.ts";
 import { agentOf, isKnownAgent, placeOf } from "./place.ts";
@@ -18,6 +20,7 @@ import {
   hostSessionOf,
   runningSessions,
   type SessionRecord,
+  unknownSessionOf,
   writeSession,
 } from "./sessions.ts";
 import { prune, WORKFLOWS_FOLDER, writeInWorkspace } from "./workspace.ts";
@@ -45,6 +48,10 @@ export function identify(
   return { agent, tree, record: record?.agent === agent ? record : undefined };
 }
 
+function hostFor(brain: string, { agent, record }: Identified): HostSession | undefined {
+  return record ? hostSessionOf(brain, record, false) : unknownSessionOf(brain, agent);
+}
+
 /** A boot for a command or a tool, before any budget. */
 export async function bootFor(brain: OpenBrain, input: unknown, caller: Caller): Promise<Boot & Identified> {
   const { session, ...question } = parse(bootInputSchema, input, "The question");
@@ -53,7 +60,7 @@ export async function bootFor(brain: OpenBrain, input: unknown, caller: Caller):
     { ...question, agent: who.agent, project: question.project ?? who.record?.asked.project },
     {
       repository: placeOf(brain.dir, who.tree).repository,
-      host: who.record && hostSessionOf(brain.dir, who.record, false),
+      host: hostFor(brain.dir, who),
     },
   );
   return { ...boot, ...who };
@@ -61,10 +68,12 @@ export async function bootFor(brain: OpenBrain, input: unknown, caller: Caller):
 
 export async function saveHandoff(brain: OpenBrain, input: unknown, caller: Caller): Promise<Saved> {
   const handoff = parse(handoffInputSchema, input, "The handoff");
-  const { agent, record } = identify(brain.dir, handoff, caller, true);
+  requireBrain(brain.dir);
+  const who = identify(brain.dir, handoff, caller, true);
+  const { agent, record } = who;
   const to = handoff.to === agent ? undefined : handoff.to;
   const reader = brain.view().reader();
-  const host = record && hostSessionOf(brain.dir, record, false);
+  const host = hostFor(brain.dir, who);
   const body = handoffBody(handoff) || (to && (await readHandoffs(reader, agent, host)).own.at(-1)?.body);
   if (!body)
     throw new Problem(422, "There is nothing to hand off. Say what is done, what is next, or what is open.");

@@ -22,6 +22,15 @@ export function isBrain(dir: string): boolean {
   return constitutionPaths.some(has) || (has("profil") && (has("brain.yml") || has("brain-compose.yml")));
 }
 
+/** For what writes or pushes: a mistyped `--brain` must not make that happen in some other folder. */
+export function requireBrain(dir: string): void {
+  if (isBrain(dir)) return;
+  throw new Problem(
+    404,
+    `${dir} is not a brain: it has no ${constitutionPaths[0]}. Name yours with --brain.`,
+  );
+}
+
 /** The brain: `--brain`, else BRAIN_DIR, else the one that holds `cwd`, else the one last served. */
 export function findBrain(flag: string | undefined, state: string, cwd: string = process.cwd()): string {
   const chosen = flag || process.env.BRAIN_DIR || findUp(cwd, isBrain) || readInstance(state)?.brain;

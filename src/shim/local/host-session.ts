@@ -1,4 +1,5 @@
 import { type Briefing, briefingOf } from "../../core/boot/briefing.ts";
+import { workspaceOf } from "../../core/boot/memory.ts";
 import { parse } from "../../core/parse.ts";
 import { messageOf } from "../../core/problem.ts";
 import { shellQuote } from "../../core/shell-quote.ts";
@@ -14,6 +15,7 @@ import {
   type SessionRecord,
   writeSession,
 } from "./sessions.ts";
+import { makeFolder } from "./workspace.ts";
 
 export type SessionStarted = Briefing & { agent: string; session: string };
 
@@ -47,6 +49,8 @@ export async function startSession(brain: OpenBrain, input: unknown): Promise<Se
   try {
     writeSession(brain.dir, record);
     pruneSessions(brain.dir);
+    // So that git ignores the notes that the agent writes before its first handoff.
+    makeFolder(brain.dir, workspaceOf(record.agent));
     // A resumed session is better served by where it left off; a compacted one, by where it stands.
     if (isContinued && !known?.endedAt) await writeCheckpoint(brain.dir, record);
   } catch (error) {

@@ -2,8 +2,6 @@ import * as z from "zod";
 import { handoffSchema } from "../../core/boot/handoff.ts";
 import { agentName, questionSchema } from "../../core/boot/question.ts";
 
-export { newWorkflowSchema } from "../../core/claims/workflows.ts";
-
 const sessionId = z.string().min(1).max(500);
 const session = sessionId.optional().describe("The session, as its boot named it");
 

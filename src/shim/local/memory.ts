@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { checkpointBody, type MemoryHead, memoryFile } from "../../core/boot/handoff.ts";
 import { workspaceOf } from "../../core/boot/memory.ts";
-import { DAY, iso } from "../../core/time.ts";
+import { DAY, iso, SECOND } from "../../core/time.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { tryGit } from "../git.ts";
 import type { SessionRecord } from "./sessions.ts";
@@ -10,8 +10,8 @@ import { prune, writeInWorkspace } from "./workspace.ts";
 
 const kept = { age: 30 * DAY, keep: 20 };
 
-/** Claude Code gives a session's end 1.5 s in all. */
-const GIT_PATIENCE = 800;
+/** Codex gives a session's end 3 s in all. The other hosts give it what the installed hook asks for. */
+const GIT_PATIENCE = 2 * SECOND;
 
 /** Adds a handoff to an agent's memory, and returns its path. No handoff overwrites another. */
 export function writeHandoff(brain: string, agent: string, head: MemoryHead, body: string): string {
@@ -36,7 +36,7 @@ export async function writeCheckpoint(brain: string, { agent, key, tree }: Sessi
   const at = Date.now();
   const body = checkpointBody({
     at,
-    branch: branch ? visibleLine(branch) : undefined,
+    branch: branch === "" ? "none" : branch && visibleLine(branch),
     commit: commit && visibleLine(commit),
     changed: status?.split("\0").flatMap((entry) => (entry ? visibleLine(entry.slice(3)) : [])),
   });

@@ -77,6 +77,14 @@ export function hostSessionOf(brain: string, record: SessionRecord, isContinued:
   return { key: record.key, isContinued, parallel: parallel.map(({ key }) => key) };
 }
 
+/** A caller that names no session may be in any of those that run, so with several it gets the memory of none. */
+export function unknownSessionOf(brain: string, agent: string): HostSession | undefined {
+  const running = runningSessions(brain, agent).filter(({ seenAt }) => Date.now() - seenAt < LONGEST_SILENCE);
+  return running.length > 1
+    ? { key: "", isContinued: false, parallel: running.map(({ key }) => key) }
+    : undefined;
+}
+
 /** The session that a command runs in: the one that it names, else a running one that its environment names. */
 export function callingSession(
   brain: string,
