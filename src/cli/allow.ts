@@ -5,6 +5,7 @@ import { structuredPatch } from "diff";
 import { decodeText } from "../core/brain/text.ts";
 import { proposedSchema, syncedSchema } from "../core/gate/protocol.ts";
 import { withRule } from "../core/policy/policy.ts";
+import { withoutRule } from "../core/policy/without-rule.ts";
 import { Problem } from "../core/problem.ts";
 import { decidedSchema } from "../core/review/api.ts";
 import { visibleLine } from "../core/visible.ts";
@@ -40,13 +41,13 @@ function unseenChanges(where: string, approved: string, found: string): Problem 
 }
 
 /** Commits this content and nothing else. If git refuses, the file is as it was. */
-async function commitPolicy(brain: string, content: string, commands: string[]): Promise<void> {
+async function commitPolicy(brain: string, content: string, subject: string): Promise<void> {
   const file = join(brain, POLICY);
   const before = existsSync(file) ? readFileSync(file) : undefined;
   writeFileSync(file, content);
   try {
     await git(brain, ["add", "--force", "--", POLICY]);
-    const message = visibleLine(`Allow ${commands.join(", ")}`, 72);
+    const message = visibleLine(subject, 72);
     await git(brain, ["commit", "--quiet", "--only", "--message", message, "--", POLICY], {
       env: await authorFallback(brain),
     });
@@ -58,17 +59,24 @@ async function commitPolicy(brain: string, content: string, commands: string[]):
   }
 }
 
+type Place = { brain: string; state: string };
+
+/** The policy that is in force, as the Worker has it. Empty if there is none. */
+export async function approvedPolicy(state: string): Promise<string> {
+  return (await ownerClient(state)("/gate/sync", syncedSchema, { body: {} })).policy ?? "";
+}
+
 /**
- * Adds rules to the approved policy, commits that and approves it. What is approved is made from the
+ * Changes the approved policy, commits that and approves it. What is approved is made from the
  * Worker's copy and never read from the brain, where an agent can write. Says whether anything changed.
  */
-export async function allowCommands(
-  { brain, state }: { brain: string; state: string },
-  commands: string[],
+async function changePolicy(
+  { brain, state }: Place,
+  subject: string,
+  change: (text: string) => string,
 ): Promise<boolean> {
-  const ask = ownerClient(state);
-  const approved = (await ask("/gate/sync", syncedSchema, { body: {} })).policy ?? "";
-  const content = commands.reduce((text, command) => withRule(text || undefined, command), approved);
+  const approved = await approvedPolicy(state);
+  const content = change(approved);
   if (content === approved) return false;
 
   const file = join(brain, POLICY);
@@ -84,8 +92,18 @@ export async function allowCommands(
     if (text !== approved && text !== content) throw unseenChanges(where, approved, text);
   }
 
-  if (versions.committed !== content) await commitPolicy(brain, content, commands);
-  const proposed = await ask("/gate/policy", proposedSchema, { body: { content } });
+  if (versions.committed !== content) await commitPolicy(brain, content, subject);
+  const proposed = await ownerClient(state)("/gate/policy", proposedSchema, { body: { content } });
   await (proposed.state === "approved" ? refreshShim(state) : approve(state, [proposed.request]));
   return true;
+}
+
+export function allowCommands(place: Place, commands: string[]): Promise<boolean> {
+  return changePolicy(place, `Allow ${commands.join(", ")}`, (approved) =>
+    commands.reduce((text, command) => withRule(text || undefined, command), approved),
+  );
+}
+
+export function disallowCommand(place: Place, command: string): Promise<boolean> {
+  return changePolicy(place, `No longer allow ${command}`, (approved) => withoutRule(approved, command));
 }

@@ -1,11 +1,16 @@
-import * as z from "zod";
+import type * as z from "zod";
+import { copySchema } from "../core/gate/copy.ts";
 import { SECOND } from "../core/time.ts";
 import { clientOf } from "../shim/client.ts";
 import { readInstance } from "../shim/state/instance.ts";
 
-/** Has the shim bring the saved state up to date. One that is down does so before its next denial. */
-export async function refreshShim(state: string): Promise<void> {
+const schema = copySchema.pick({ phase: true, policy: true });
+
+/** Has the shim bring its copy up to date, and returns that. One that is down does so before its next denial. */
+export async function refreshShim(state: string): Promise<z.output<typeof schema> | undefined> {
   const url = readInstance(state)?.shimUrl;
-  if (!url) return;
-  await clientOf({ name: "shim", url })("/gate/state", z.unknown(), { timeout: 10 * SECOND }).catch(() => {});
+  if (!url) return undefined;
+  return clientOf({ name: "shim", url })("/gate/state", schema, { timeout: 10 * SECOND }).catch(
+    () => undefined,
+  );
 }

@@ -72,6 +72,26 @@ test.each(["brain review approve x", "npm test && rm -rf x", ""])(
   },
 );
 
+test("a wide rule that deletes needs --yes, is listed, and can be taken back", async () => {
+  const commit = await head();
+  expect(await allow("rm *")).toMatchObject({ status: 1, stderr: expect.stringContaining("file.delete") });
+  expect(await allow("git *")).toMatchObject({ status: 1, stderr: expect.stringContaining("git.push") });
+  expect(await head()).toBe(commit);
+
+  expect((await allow("--yes", "rm *")).stdout).toContain("brain allow --remove 'rm *'");
+  expect(await isStopped("rm a.txt")).toBe(false);
+  expect(JSON.parse((await allow("--list", "--json")).stdout)).toContainEqual({
+    rule: "rm *",
+    tier: "reversible",
+  });
+  expect((await allow("--remove", "rm *")).status).toBe(0);
+  expect([await isStopped("rm a.txt"), await isStopped("npm test")]).toEqual([true, false]);
+  expect(await allow("--remove", "rm *")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("--list"),
+  });
+});
+
 test("a commit that git refuses leaves the file as it was, and approves nothing", async () => {
   const hook = join(stack.sandbox.brainDir, ".git/hooks/pre-commit");
   writeFileSync(hook, "#!/bin/sh\nexit 1\n", { mode: 0o755 });

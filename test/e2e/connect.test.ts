@@ -45,7 +45,7 @@ test.each([
     const exclude = read(root, ".git/info/exclude");
     const cwd = join(root, "src");
 
-    const first = await sandbox.brain(["connect", host], { cwd });
+    const first = await sandbox.brain(["connect", host, "--wrap"], { cwd });
     expect(first).toMatchObject({
       status: 0,
       stdout: expect.stringContaining("files, bare: behind the gate's proxy"),
@@ -56,7 +56,7 @@ test.each([
     expect(connected[0].match(/\/brain-hook\.sh/g)).toHaveLength(3);
     expect(connected[1].match(/"--name"/g)).toHaveLength(2);
 
-    expect((await sandbox.brain(["connect", host], { cwd })).stdout).toContain("already");
+    expect((await sandbox.brain(["connect", host, "--wrap"], { cwd })).stdout).toContain("already");
     expect([read(root, hooks), read(root, listing)]).toEqual(connected);
 
     expect((await sandbox.brain(["disconnect", host], { cwd })).status).toBe(0);
@@ -65,6 +65,14 @@ test.each([
     expect((await sandbox.brain(["disconnect", host], { cwd })).stdout).toContain("is not connected");
   },
 );
+
+test("the servers of a file that git tracks are left to the hook, so no commit takes this machine's paths", async () => {
+  const root = await makeRepository(sandbox, "shop", { ".mcp.json": json });
+  expect((await sandbox.brain(["connect", "claude"], { cwd: root })).stderr).toContain("--wrap");
+  expect(await sandbox.git(["status", "--porcelain"], root)).toBe("");
+  await sandbox.git(["rm", "--cached", ".mcp.json"], root);
+  expect((await sandbox.brain(["connect", "claude"], { cwd: root })).stdout).toContain("files, bare: behind");
+});
 
 test("only --global touches the user's own settings, through a symlink and with their mode", async () => {
   const root = await makeRepository(sandbox, "shop");
@@ -144,6 +152,8 @@ test("with no terminal, it prints the commands for the repository's scripts and 
   expect(stdout.match(/brain allow '.*?'/g)).toEqual([
     "brain allow 'npm test'",
     "brain allow 'npm test -- *'",
+    "brain allow 'npm run test'",
+    "brain allow 'npm run test -- *'",
     "brain allow 'npm run build'",
   ]);
   expect(stdout).toContain("# 'tsc; touch x'");

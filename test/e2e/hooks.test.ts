@@ -122,7 +122,8 @@ function promises(mode: string, judge: string): void {
       .hookSpecificOutput;
     expect(additionalContext).toMatch(/debug × caf[eé]/);
     expect(await start(gemini, {}, { BRAIN_HANDOFF: "MOST" })).toEqual({
-      systemMessage: expect.stringContaining("handoff"),
+      systemMessage: expect.stringContaining("BRAIN_HANDOFF is ignored"),
+      hookSpecificOutput: expect.objectContaining({ additionalContext: expect.stringContaining("SEMI+") }),
     });
   });
 }

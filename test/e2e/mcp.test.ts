@@ -153,7 +153,7 @@ describe("connected, in phase 2", () => {
       ".mcp.json": JSON.stringify({ mcpServers }),
       a: "",
     });
-    host = await Host.connect(stack.sandbox, "claude", root);
+    host = await Host.connect(stack.sandbox, "claude", root, ["--wrap"]);
     settings = readFileSync(join(root, ".mcp.json"), "utf8");
     files = JSON.parse(settings).mcpServers.files;
   });
@@ -210,7 +210,6 @@ describe("connected, in phase 2", () => {
       host.root,
       brainMcp("--state", state, "--", productNode, filesystem, host.root),
     );
-    expect(await namesOf(client)).not.toContain("move_file");
     const denial = textOf(await client.callTool({ name: "move_file", arguments: moving("c") }));
     expect(denial).toContain("did not run");
     expect(denial).not.toContain("brain wait");

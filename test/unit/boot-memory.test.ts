@@ -140,6 +140,33 @@ test("a boot that names no session gets the handoff of the only one running, and
   expect(await boot()).toContain("A handoff of a parallel session is waiting");
 });
 
+test("after two sessions ran side by side, the next loads the last handoff and is told of the other", async () => {
+  const { brain, repository } = scratchBrain();
+  const cwd = repository("shop");
+  const [one, two, three, four] = ["a", "b", "c", "d"].map((id) => sessionIn(brain, cwd, id));
+  for (const session of [one, two]) await session.start();
+  const { path } = await one.handoff("ONE");
+  await two.handoff("TWO");
+  for (const session of [one, two]) await session.end();
+  const { text } = await three.start({ handoff: "FULL" });
+  expect([text.match(/ONE|TWO/g), text.includes(path)]).toEqual([["TWO"], true]);
+  await three.handoff("THREE");
+  await three.end();
+  expect((await four.start({ handoff: "FULL" })).text).not.toContain("is waiting");
+});
+
+test("passing a handoff on while several sessions run leaves none waiting here", async () => {
+  const { brain, repository } = scratchBrain();
+  const cwd = repository("shop");
+  const [one, two, three] = ["a", "b", "c"].map((id) => sessionIn(brain, cwd, id));
+  for (const session of [one, two]) await session.start();
+  await one.handoff("ONE");
+  pass(SECOND);
+  expect((await brain.handoff({ to: "coach" }, { cwd })).warnings).toEqual([]);
+  expect((await three.start()).text).not.toContain("is waiting");
+  expect((await one.compact()).text).toContain("ONE");
+});
+
 test("a handoff writes nothing in a folder that is no brain", async () => {
   const { repository, sandbox } = scratchBrain();
   const dir = repository("shop");

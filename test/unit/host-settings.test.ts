@@ -131,8 +131,12 @@ describe("a repository's routine commands", () => {
 
   test("only test, lint and build scripts are offered, under the repository's package manager", () => {
     const files = { "package.json": JSON.stringify({ scripts }) };
-    expect(offered(files)).toEqual(["npm test", "npm test -- *", "npm run lint"]);
-    expect(offered({ ...files, "pnpm-lock.yaml": "" })).toEqual(["pnpm test", "pnpm test *", "pnpm lint"]);
+    expect(offered(files)).toEqual(
+      ["npm test", "npm run test", "npm run lint"].flatMap((each) => [each, `${each} -- *`]),
+    );
+    expect(offered({ ...files, "pnpm-lock.yaml": "" })).toEqual(
+      ["pnpm test", "pnpm run test", "pnpm lint"].flatMap((each) => [each, `${each} *`]),
+    );
   });
 
   test("a script is shown with those that run around it, and is not offered if one of them ships", () => {
@@ -145,6 +149,7 @@ describe("a repository's routine commands", () => {
     };
     expect(routineCommands((name) => ({ "package.json": JSON.stringify({ scripts }) })[name])).toEqual([
       { command: "npm run lint", does: "gen && biome" },
+      { command: "npm run lint -- *" },
     ]);
   });
 

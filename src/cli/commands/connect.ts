@@ -26,6 +26,7 @@ export function define(command: Command): void {
   command
     .addArgument(new Argument("<target>", "what to connect").choices([...hostNames, "gitea"] as const))
     .option("--global", "connect the host in every folder, not only in this repository")
+    .option("--wrap", "put the proxy before the MCP servers in files that git tracks too")
     .option("--no-wrap", "leave the host's MCP servers as they are; the hook gates their calls")
     .addOption(brainOption)
     .addOption(stateOption)

@@ -24,3 +24,7 @@ export async function isShared(root: string, file: string): Promise<boolean> {
   const listed = await tryGit(root, ["ls-files", "--cached", "--others", "--exclude-standard", "--", file]);
   return listed.ok && listed.stdout !== "";
 }
+
+export async function isTracked(root: string, file: string): Promise<boolean> {
+  return (await tryGit(root, ["ls-files", "--error-unmatch", "--", file])).ok;
+}

@@ -79,7 +79,7 @@ function printSteps(routines: Routine[], ids: string[], isOnline: boolean): void
 }
 
 /** One screen of choices, all ticked. Escape chooses none. */
-async function choose(message: string, options: { value: string; label: string }[]): Promise<string[]> {
+async function choose(message: string, options: { value: string; hint?: string }[]): Promise<string[]> {
   if (options.length === 0) return [];
   const initialValues = options.map(({ value }) => value);
   const chosen = await multiselect({
@@ -102,7 +102,7 @@ export async function offerFirstSteps(place: Place): Promise<void> {
     `Let these run with no review, in any repository?\n${POLICY_CAUTION}`,
     routines.map(({ command, does }) => ({
       value: command,
-      label: does ? `${command}  (${visibleLine(does, 200)})` : command,
+      hint: does && visibleLine(does, 200),
     })),
   );
   if (commands.length > 0) {
@@ -110,13 +110,14 @@ export async function offerFirstSteps(place: Place): Promise<void> {
       () => print(`${green("Allowed")} ${commands.join(", ")}.`),
       (error: unknown) => warn([messageOf(error)]),
     );
-  }
+  } else if (routines.length > 0) print("No command was allowed. `brain allow COMMAND` can do that later.");
 
   const approved = await choose(
     "Approve these reversible operations? Any that you leave run until their grace ends.",
-    ids.map((id) => ({ value: id, label: `${id.padEnd(15)} ${titleOf(id)}` })),
+    ids.map((id) => ({ value: id, hint: titleOf(id) })),
   );
-  if (approved.length === 0) return;
+  if (approved.length === 0)
+    return ids.length > 0 ? print("No operation was approved. `brain review` can do that later.") : undefined;
   await approve(state, approved);
   print(
     `${green("Approved")} ${approved.length} of ${ids.length} operations. \`brain review\` can revoke them.`,

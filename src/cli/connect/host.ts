@@ -12,7 +12,7 @@ import { workTreeOf } from "../../shim/git.ts";
 import { hostFiles } from "../../shim/hooks/host-files.ts";
 import { findConnection, saveConnection } from "./connections.ts";
 import { Drafts } from "./drafts.ts";
-import { isShared, setExcluded } from "./exclude.ts";
+import { isShared, isTracked, setExcluded } from "./exclude.ts";
 import { exposedByLink, switchedOffElsewhere, switchedOffIn } from "./exposure.ts";
 import { hookCommand, hookScript } from "./script.ts";
 import { emptyArgsIn, unwrapServers, wrapServers } from "./servers.ts";
@@ -48,7 +48,7 @@ export function obstaclesIn(text: string, host: HostName, file: string): string[
 
 export async function connectHost(
   { host, root, state }: Target,
-  options: { brain: string | undefined; wrap: boolean },
+  options: { brain: string | undefined; wrap: boolean | undefined },
 ): Promise<Outcome> {
   const { hooks, servers: places } = hostFiles(host, root);
   const connection = { host, root: root ?? null };
@@ -63,12 +63,22 @@ export async function connectHost(
     return withHooks(text, host, hookCommand(state, host, root ? "repository" : "global"));
   });
   for (const place of places) {
+    // An agent's next commit would take this machine's paths to every teammate.
+    const isLeftAlone =
+      options.wrap === undefined && root !== undefined && (await isTracked(root, place.file));
     drafts.edit(place.file, place.format.empty, (text) => {
       kept.push(...emptyArgsIn(text, place));
       // Unwrapped first, since Node, the command or the state folder may have moved.
       const bare = unwrapServers(text, place, kept).text;
-      if (!options.wrap) return bare;
+      if (options.wrap === false) return bare;
       const wrapped = wrapServers(bare, place, state);
+      if (isLeftAlone) {
+        if (wrapped.done.length > 0)
+          warnings.push(
+            `git tracks ${place.file}, so its MCP servers stay as they are, and the hook gates their calls. --wrap puts them behind the proxy.`,
+          );
+        return bare;
+      }
       servers.push(...wrapped.done);
       for (const name of wrapped.left)
         warnings.push(`The entry of ${name} in ${place.file} could not be edited. The hook gates its calls.`);

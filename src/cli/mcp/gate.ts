@@ -6,6 +6,7 @@ import { hosts } from "../../core/hooks/hosts.ts";
 import { headerOf, overrideVariables } from "../../core/hooks/overrides.ts";
 import { REPLY_TYPE, type Reply } from "../../core/hooks/reply.ts";
 import type { ProxyGate } from "../../core/mcp/relay.ts";
+import { parsePolicy } from "../../core/policy/policy.ts";
 import { SECOND } from "../../core/time.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { savedContext, savedPhase } from "../../shim/gate/context.ts";
@@ -68,9 +69,10 @@ export function proxyGate({ state, brain, server }: Place): ProxyGate {
       return decision === "allow" ? undefined : reason;
     },
     async lister() {
-      await refreshShim(state);
-      if (savedPhase(state) === 2) return () => true;
-      const { policy } = savedContext(state, brain);
+      // A listing admits no call, so any shim's word will do.
+      const live = await refreshShim(state);
+      if ((live?.phase ?? savedPhase(state)) === 2) return () => true;
+      const policy = live?.policy ? parsePolicy(live.policy) : savedContext(state, brain).policy;
       return (tool) => canBeReversible(nameOf(tool), policy);
     },
   };

@@ -8,7 +8,14 @@ import { type Fitted, fitToBudget } from "./budget.ts";
 import { type Document, withoutRepeats } from "./document.ts";
 import { loadIdentity, loadPosition, loadRestOfState, startLoading } from "./layers.ts";
 import { type Level, reaches } from "./levels.ts";
-import { describeHandoff, type Handoffs, type HostSession, loadMemory, readHandoffs } from "./memory.ts";
+import {
+  describeHandoff,
+  type Handoffs,
+  type HostSession,
+  loadMemory,
+  type MemoryRecord,
+  readHandoffs,
+} from "./memory.ts";
 import type { Question } from "./question.ts";
 import { routeOf, startedEntry } from "./route.ts";
 import { type Session, sessionOf } from "./session.ts";
@@ -38,13 +45,20 @@ function whyNoMemory({ agent }: Session, hasMemory: boolean): string {
   return agent ? `${agent} has no memory for this session yet` : "no agent was named, so there is no memory";
 }
 
-function handoffLines({ own, withheld }: Handoffs, isLoaded: boolean): string[] {
-  const waiting = isLoaded
-    ? []
-    : own.filter(({ path, from, to }) => !to || !path.startsWith(`workspace/${from}/`));
+const MOST_BESIDE = 5;
+
+function handoffLines({ own, withheld, beside = [] }: Handoffs, isLoaded: boolean): string[] {
+  // One that was passed on waits for the other agent.
+  const isWaiting = ({ path, from, to }: MemoryRecord): boolean =>
+    !to || !path.startsWith(`workspace/${from}/`);
+  const parallel = [...(withheld ? [withheld] : []), ...beside.slice(0, MOST_BESIDE)];
   return [
-    ...waiting.map((record) => `A handoff is waiting, ${describeHandoff(record)}: ${record.path}`),
-    ...(withheld ? [`A handoff of a parallel session is waiting, and is not loaded: ${withheld.path}`] : []),
+    ...(isLoaded ? [] : own)
+      .filter(isWaiting)
+      .map((record) => `A handoff is waiting, ${describeHandoff(record)}: ${record.path}`),
+    ...parallel
+      .filter(isWaiting)
+      .map(({ path }) => `A handoff of a parallel session is waiting, and is not loaded: ${path}`),
   ];
 }
 

@@ -12,6 +12,8 @@ export type Handoffs = {
   own: MemoryRecord[];
   /** The newest handoff, where it is a parallel session's. */
   withheld?: MemoryRecord;
+  /** The last handoffs of the sessions that ran beside the one whose handoff loads. It cannot have covered them. */
+  beside?: MemoryRecord[];
 };
 
 export function workspaceOf(agent: string): string {
@@ -51,7 +53,15 @@ export async function readHandoffs(
       Date.parse(record.at) > since &&
       record === all.find(({ from }) => from === record.from),
   );
-  return { own: last ? [...passed, last] : passed, withheld: written[0] === last ? undefined : written[0] };
+  const withheld = written[0] === last ? undefined : written[0];
+  const writerOf = (record: MemoryRecord | undefined): string | undefined => record?.sessions.join();
+  const beside = written.filter(
+    (record) =>
+      ![last, withheld].map(writerOf).includes(writerOf(record)) &&
+      Date.parse(record.at) > since &&
+      record === written.find((newest) => writerOf(newest) === writerOf(record)),
+  );
+  return { own: last ? [...passed, last] : passed, withheld, beside };
 }
 
 export function describeHandoff({ from, to, at }: MemoryRecord): string {

@@ -27,22 +27,26 @@ function scripts(text: string, read: Read): Routine[] {
   const { scripts, packageManager } = packageSchema.parse(JSON.parse(text));
   const locked = Object.entries(lockFiles).find(([file]) => read(file) !== undefined)?.[1];
   const manager = packageManager?.match(/^(?:npm|pnpm|yarn|bun)(?=@)/)?.[0] ?? locked ?? "npm";
-  const commandFor = (name: string): string => {
-    const needsRun = manager === "bun" || (manager === "npm" && name !== "test");
-    return `${manager}${needsRun ? " run" : ""} ${name}`;
+  const spellingsOf = (name: string): string[] => {
+    const [short, long] = [`${manager} ${name}`, `${manager} run ${name}`];
+    // `bun test` is Bun's own runner, and not the script.
+    if (name === "test" && manager !== "bun") return [short, long];
+    return [manager === "npm" || manager === "bun" ? long : short];
   };
   // npm runs `pretest` and `posttest` with `test`.
   const textOf = (name: string): string =>
     [`pre${name}`, name, `post${name}`].flatMap((each) => scripts[each] ?? []).join(" && ");
   return Object.keys(scripts)
     .filter((name) => isRoutine(name) && !ships.test(textOf(name)))
-    .flatMap((name) => [
-      { command: commandFor(name), does: textOf(name) },
-      // Agents run one test at a time. After `--`, npm leaves the words to the script.
-      ...(name.startsWith("test")
-        ? [{ command: `${commandFor(name)}${manager === "npm" ? " --" : ""} *` }]
-        : []),
-    ]);
+    .flatMap((name) =>
+      spellingsOf(name).flatMap((command) => [
+        { command, does: textOf(name) },
+        // Agents test and lint one file at a time. After `--`, npm leaves the words to the script.
+        ...(/^(?:test|lint)/.test(name)
+          ? [{ command: `${command}${manager === "npm" ? " --" : ""} *` }]
+          : []),
+      ]),
+    );
 }
 
 function targets(program: string): (text: string) => Routine[] {

@@ -3,7 +3,7 @@ import type { Answer } from "../../core/gate/answer.ts";
 import type { Call } from "../../core/gate/call.ts";
 import type { HookEvent } from "../../core/hooks/event.ts";
 import { CONTEXT_LIMIT, type HostName, hosts } from "../../core/hooks/hosts.ts";
-import type { Overrides } from "../../core/hooks/overrides.ts";
+import { checkOverrides, type Overrides } from "../../core/hooks/overrides.ts";
 import type { Reply } from "../../core/hooks/reply.ts";
 import { parse } from "../../core/parse.ts";
 import { messageOf } from "../../core/problem.ts";
@@ -26,19 +26,21 @@ export type Parts = {
 export type Hook = { host: HostName; event: HookEvent; overrides: Overrides; hookPid: number };
 
 async function start({ state, brain, warnings }: Parts, { event, overrides }: Hook): Promise<Reply> {
-  const countdown = countdownFor(state, event.session, warnings());
+  const { valid, warnings: ignored } = checkOverrides(overrides);
+  const messages = [...ignored, countdownFor(state, event.session, warnings()) ?? []].flat();
   try {
-    const input = parse(sessionStartSchema, { ...event, ...overrides, budget: CONTEXT_LIMIT }, "The session");
-    return { context: (await brain().startSession(input)).text, message: countdown };
+    const input = parse(sessionStartSchema, { ...event, ...valid, budget: CONTEXT_LIMIT }, "The session");
+    return { context: (await brain().startSession(input)).text, message: messages.join("\n") };
   } catch (error) {
     const failure = `brain-relay: this session starts without the brain. ${visibleLine(messageOf(error), 1000)}`;
-    return { message: [failure, countdown].filter(Boolean).join("\n") };
+    return { message: [failure, ...messages].join("\n") };
   }
 }
 
 async function end({ brain }: Parts, { event, overrides }: Hook): Promise<Reply> {
   try {
-    await brain().endSession(parse(sessionEndSchema, { ...event, agent: overrides.agent }, "The session"));
+    const { agent } = checkOverrides(overrides).valid;
+    await brain().endSession(parse(sessionEndSchema, { ...event, agent }, "The session"));
     return {};
   } catch (error) {
     return { message: `brain-relay: no checkpoint was left. ${visibleLine(messageOf(error), 1000)}` };

@@ -13,8 +13,6 @@ import type { Listing } from "./view.ts";
 export type LocalBrainOptions = {
   dir: string;
   state: string;
-  /** Has no effect: every answer follows edits on disk. */
-  watch?: boolean;
   /** More warnings for each boot: the gate's deadlines. */
   warnings?: () => string[];
 };

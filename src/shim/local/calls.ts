@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import type { Boot } from "../../core/boot/boot.ts";
 import { handoffBody, type MemoryHead } from "../../core/boot/handoff.ts";
-import { type HostSession, readHandoffs } from "../../core/boot/memory.ts";
+import { readHandoffs } from "../../core/boot/memory.ts";
 import { agentName } from "../../core/boot/question.ts";
 import { slugOf } from "../../core/brain/text.ts";
 import { claimId, renderClaim } from "../../core/claims/claim.ts";
@@ -48,10 +48,6 @@ export function identify(
   return { agent, tree, record: record?.agent === agent ? record : undefined };
 }
 
-function hostFor(brain: string, { agent, record }: Identified): HostSession | undefined {
-  return record ? hostSessionOf(brain, record, false) : unknownSessionOf(brain, agent);
-}
-
 /** A boot for a command or a tool, before any budget. */
 export async function bootFor(brain: OpenBrain, input: unknown, caller: Caller): Promise<Boot & Identified> {
   const { session, ...question } = parse(bootInputSchema, input, "The question");
@@ -60,7 +56,7 @@ export async function bootFor(brain: OpenBrain, input: unknown, caller: Caller):
     { ...question, agent: who.agent, project: question.project ?? who.record?.asked.project },
     {
       repository: placeOf(brain.dir, who.tree).repository,
-      host: hostFor(brain.dir, who),
+      host: who.record ? hostSessionOf(brain.dir, who.record, false) : unknownSessionOf(brain.dir, who.agent),
     },
   );
   return { ...boot, ...who };
@@ -69,23 +65,26 @@ export async function bootFor(brain: OpenBrain, input: unknown, caller: Caller):
 export async function saveHandoff(brain: OpenBrain, input: unknown, caller: Caller): Promise<Saved> {
   const handoff = parse(handoffInputSchema, input, "The handoff");
   requireBrain(brain.dir);
-  const who = identify(brain.dir, handoff, caller, true);
-  const { agent, record } = who;
+  const { agent, record } = identify(brain.dir, handoff, caller, true);
   const to = handoff.to === agent ? undefined : handoff.to;
   const reader = brain.view().reader();
-  const host = hostFor(brain.dir, who);
-  const body = handoffBody(handoff) || (to && (await readHandoffs(reader, agent, host)).own.at(-1)?.body);
+  const host = record && hostSessionOf(brain.dir, record, false);
+  const fresh = handoffBody(handoff);
+  const last = !fresh && to ? (await readHandoffs(reader, agent, host)).own.at(-1) : undefined;
+  const body = fresh || last?.body;
   if (!body)
     throw new Problem(422, "There is nothing to hand off. Say what is done, what is next, or what is open.");
 
-  const writers = record ? [record] : runningSessions(brain.dir, agent);
+  // A handoff that is only passed on stays that of the session that wrote it.
+  const source = last?.from === agent ? last : undefined;
+  const writers = source ? [] : record ? [record] : runningSessions(brain.dir, agent);
   const now = Date.now();
   const head: MemoryHead = {
     format: 1,
     from: agent,
     to,
-    sessions: writers.map(({ key }) => key),
-    since: iso(Math.min(now, ...writers.map(({ startedAt }) => startedAt))),
+    sessions: source?.sessions ?? writers.map(({ key }) => key),
+    since: source?.since ?? iso(Math.min(now, ...writers.map(({ startedAt }) => startedAt))),
     at: iso(now),
   };
   const warnings: string[] = [];
