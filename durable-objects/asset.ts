@@ -4,10 +4,12 @@ import { type AssetView, viewOf } from "../src/core/gate/answer.ts";
 import type { Status } from "../src/core/gate/protocol.ts";
 import type { Settled } from "../src/core/relay/commit.ts";
 import type { Detail } from "../src/core/review/api.ts";
-import type { AssetRecord, Decision, Event, Outcome } from "../src/core/review/asset.ts";
+import type { AssetRecord, Decision, Ending, Event, Outcome } from "../src/core/review/asset.ts";
 import { nextAlarm, transition } from "../src/core/review/cycle.ts";
+import { pathOf } from "../src/core/review/ids.ts";
 import { statusOf } from "../src/core/review/status.ts";
 import { type Subject, termsOf, type WriteSubject } from "../src/core/review/subject.ts";
+import { WRITE_PATIENCE } from "../src/core/review/writes.ts";
 import { backOff, MINUTE, SECOND } from "../src/core/time.ts";
 import { log } from "../src/services/log.ts";
 import { exportAfter, importRecord } from "./asset/backup.ts";
@@ -16,6 +18,8 @@ import { drainEffects, type Host } from "./asset/effects.ts";
 import { AssetStore, type Attached } from "./asset/store.ts";
 import { newNonce, writeEvent } from "./asset/writes.ts";
 import { type Env, settingsOf } from "./env.ts";
+
+const DECISION_PATIENCE = 8 * SECOND;
 
 /** Waits for something, but no longer than `patience`. It leaves no timer that would keep the object awake. */
 async function atMost(patience: number, awaited: Promise<unknown>): Promise<void> {
@@ -54,15 +58,22 @@ export class Asset extends DurableObject<Env> {
     return this.#act({ type: "withdraw", by: "the relay" });
   }
 
-  decide(decision: Decision): Promise<Outcome> {
-    return this.#act({ ...decision, type: "decide" });
+  /** `ending` is what came of the commit or rollback that the decision led to, if any. */
+  async decide(decision: Decision): Promise<Outcome & { ending?: Ending | undefined }> {
+    const outcome = await this.#act({ ...decision, type: "decide" });
+    if (outcome.type !== "done" || !pathOf(this.#store.asset.id)) return outcome;
+    await this.#drainUntil(() => !this.#store.effectAfter(0), DECISION_PATIENCE);
+    const { commit, ending } = this.#store.asset;
+    return {
+      ...outcome,
+      ending: commit ? { what: "its commit is queued for Gitea", isDone: false } : ending,
+    };
   }
 
-  /** Commits a write or holds it for review. There is no `settled` if the commit is still queued after `patience`. */
+  /** Commits a write or holds it for review. There is no `settled` if the commit is still queued after a while. */
   async write(
     subject: WriteSubject,
     contents: Record<string, string>,
-    patience: number,
   ): Promise<{ outcome: Outcome; settled?: Settled }> {
     const event = writeEvent(subject);
     let settled: Settled | undefined;
@@ -72,18 +83,11 @@ export class Asset extends DurableObject<Env> {
     this.#listeners.add(listen);
     try {
       const outcome = await this.#act(event, { subject, contents });
-      if (outcome.type === "done") await this.#drainUntil(() => settled !== undefined, patience);
+      if (outcome.type === "done") await this.#drainUntil(() => settled !== undefined, WRITE_PATIENCE);
       return { outcome, settled };
     } finally {
       this.#listeners.delete(listen);
     }
-  }
-
-  /** Sees through the commit or rollback that a decision led to, and says what came of it. */
-  async aftermath(patience: number): Promise<AssetRecord["ending"]> {
-    await this.#drainUntil(() => !this.#store.effectAfter(0), patience);
-    const { commit, ending } = this.#store.asset;
-    return commit ? { what: "its commit is queued for Gitea", isDone: false } : ending;
   }
 
   /** The state of a request, or of the asset itself. While it is pending, waits up to `patience` for a change. */

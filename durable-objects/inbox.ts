@@ -7,7 +7,7 @@ import { graceNotice, reminderLead } from "../src/core/review/grace.ts";
 import { POLICY } from "../src/core/review/ids.ts";
 import { type Item, sections } from "../src/core/review/items.ts";
 import { isCurrent, messageFor, paceOf } from "../src/core/review/messages.ts";
-import { backOff, MINUTE, SECOND } from "../src/core/time.ts";
+import { SECOND } from "../src/core/time.ts";
 import { log } from "../src/services/log.ts";
 import { send } from "../src/services/notify.ts";
 import type { NumberedEntry } from "./asset/store.ts";
@@ -17,7 +17,8 @@ import { Notices, type Queued } from "./inbox/notices.ts";
 import { steps } from "./inbox/schema.ts";
 import { migrate } from "./schema.ts";
 
-type Retry = { failures: number; at: number };
+/** About a week of them. */
+const MOST_TRIES = 1000;
 
 /** The index of all assets, and the one sender of notifications. It decides nothing: assets do. */
 export class Inbox extends DurableObject<Env> {
@@ -31,6 +32,8 @@ export class Inbox extends DurableObject<Env> {
 
   index(asset: AssetRecord, history: NumberedEntry[]): void {
     this.ctx.storage.transactionSync(() => this.#listing.put(asset, history));
+    const answered = asset.requests.filter(({ state }) => state === "approved" || state === "rejected");
+    if (answered.length > 0) this.#notices.markAnswered(answered.map(({ id }) => id));
   }
 
   async notify(notice: Notice): Promise<void> {
@@ -60,17 +63,18 @@ export class Inbox extends DurableObject<Env> {
 
   /** Sends one message a run, which keeps within any limit on subrequests. */
   override async alarm(): Promise<void> {
-    const { kv } = this.ctx.storage;
     const first = this.#notices.first();
-    try {
-      if (first && first.due <= Date.now()) await this.#send(first);
-      kv.delete("retry");
-    } catch (error) {
-      const failures = (kv.get<Retry>("retry")?.failures ?? 0) + 1;
-      kv.put("retry", { failures, at: Date.now() + backOff(failures, 10 * MINUTE) } satisfies Retry);
-      // A message that the channel will never take must not hold up the others.
-      if (first) this.#notices.postpone(first, Date.now());
-      log("notify.failed", { failures, cause: messageOf(error) });
+    if (first && first.due <= Date.now()) {
+      let batch = [first];
+      try {
+        batch = this.#batchOf(first, Date.now());
+        await this.#send(first, batch);
+      } catch (error) {
+        const failures = first.failures + 1;
+        if (failures < MOST_TRIES) this.#notices.postpone(batch, failures, Date.now());
+        else this.#notices.drop(batch);
+        log("notify.failed", { notice: first.key, failures, cause: messageOf(error) });
+      }
     }
     await this.#arm();
   }
@@ -81,8 +85,7 @@ export class Inbox extends DurableObject<Env> {
 
   async #arm(): Promise<void> {
     const due = this.#notices.first()?.due;
-    const retryAt = this.ctx.storage.kv.get<Retry>("retry")?.at ?? 0;
-    if (due !== undefined) await this.ctx.storage.setAlarm(Math.max(due, retryAt, Date.now()));
+    if (due !== undefined) await this.ctx.storage.setAlarm(Math.max(due, Date.now()));
   }
 
   /** The notices that go out together with one that is due. */
@@ -100,9 +103,9 @@ export class Inbox extends DurableObject<Env> {
     return paceOf(first.event, grace) ? this.#notices.unsent(first.event) : [first];
   }
 
-  async #send(first: Queued): Promise<void> {
+  async #send(first: Queued, notices: Queued[]): Promise<void> {
     const [now, settings] = [Date.now(), settingsOf(this.env)];
-    const batch = this.#batchOf(first, now).map((notice) => ({
+    const batch = notices.map((notice) => ({
       notice,
       item: notice.item ? this.#listing.find([notice.item])[0] : undefined,
     }));

@@ -6,13 +6,15 @@ import * as z from "zod";
 import { count, type Usage, unused, usageSchema } from "../src/core/access/usage.ts";
 import type { Env } from "./env.ts";
 
+const FORMAT = 1;
+
 const countedSchema = z.object({ usage: usageSchema, isAllowed: z.boolean() });
 
 export type Counted = z.output<typeof countedSchema>;
 
 /** One key's usage. Its own properties are what is stored. */
 export class Meter extends createDurable() {
-  format = 1;
+  format: number = FORMAT;
   usage: Usage = unused;
 
   constructor(state: DurableObjectState) {
@@ -21,6 +23,7 @@ export class Meter extends createDurable() {
   }
 
   async count(perMinute: number): Promise<Counted> {
+    if (this.format > FORMAT) throw new Error(`This meter has format ${this.format}, of a later release.`);
     const counted = count(this.usage, perMinute, Date.now());
     this.usage = counted.usage;
     if (counted.isAllowed) await this.persist();

@@ -1,4 +1,6 @@
 import type { AssetExport } from "../../src/core/backup/records.ts";
+import { parsePolicy } from "../../src/core/policy/policy.ts";
+import { messageOf } from "../../src/core/problem.ts";
 import { contentIds } from "../../src/core/relay/tree.ts";
 import { type Change, type Entry, type Outcome, refused } from "../../src/core/review/asset.ts";
 import { holdsSubject } from "../../src/core/review/ids.ts";
@@ -99,6 +101,11 @@ export function importRecord({ store, apply }: Pick<Host, "store" | "apply">, re
 
   const { subject, expiresAt } = record;
   if (!holdsSubject(store.asset.id, subject)) return refused("That request does not belong to this asset.");
+  try {
+    if (subject.kind === "policy") parsePolicy(subject.content);
+  } catch (error) {
+    return refused(messageOf(error));
+  }
   return apply(
     { type: "reopen", terms: termsOf(subject), nonce: newNonce(), expiresAt },
     { subject, contents },

@@ -5,9 +5,18 @@ import {
   MOST_ANNOUNCED,
   paceOf,
 } from "../../src/core/review/messages.ts";
-import { DAY } from "../../src/core/time.ts";
+import { backOff, DAY, MINUTE } from "../../src/core/time.ts";
 
-export type Queued = { key: string; event: MessageEvent; item: string | null; title: string; due: number };
+const LONGEST_PAUSE = 10 * MINUTE;
+
+export type Queued = {
+  key: string;
+  event: MessageEvent;
+  item: string | null;
+  title: string;
+  due: number;
+  failures: number;
+};
 
 /** What the person is still to be told, and what they were told lately. */
 export class Notices {
@@ -22,10 +31,8 @@ export class Notices {
   }
 
   #isFlood(now: number): boolean {
-    // Versions of the policy or of a file supersede each other, so a flood of them never has two pending.
     const undecided = this.#number(
-      `SELECT count(*) FROM notices LEFT JOIN items ON items.id = notices.key
-       WHERE event = 'request' AND due > ? AND (section = 'requests' OR key LIKE 'policy@%' OR key LIKE 'write:%')`,
+      "SELECT count(*) FROM notices WHERE event = 'request' AND due > ? AND NOT is_answered",
       now - ANNOUNCED_WITHIN,
     );
     return (undecided ?? 0) >= MOST_ANNOUNCED;
@@ -44,7 +51,7 @@ export class Notices {
     const event = given === "request" && this.#isFlood(now) ? "flood" : given;
     const due = this.#dueOf(event, grace, now);
     this.#sql.exec(
-      "INSERT OR IGNORE INTO notices VALUES (?, ?, ?, ?, ?, NULL)",
+      "INSERT OR IGNORE INTO notices (key, event, item, title, due) VALUES (?, ?, ?, ?, ?)",
       key,
       event,
       item ?? null,
@@ -66,9 +73,18 @@ export class Notices {
       .toArray();
   }
 
-  /** Puts a notice behind the others that are due. */
-  postpone({ key }: Queued, now: number): void {
-    this.#sql.exec("UPDATE notices SET due = ? WHERE key = ?", now + 1, key);
+  /** Each message backs off by itself, so that one which the channel never takes holds up no other. */
+  postpone(notices: Queued[], failures: number, now: number): void {
+    const due = now + backOff(failures, LONGEST_PAUSE);
+    for (const { key } of notices)
+      this.#sql.exec("UPDATE notices SET due = ?, failures = ? WHERE key = ?", due, failures, key);
+  }
+
+  markAnswered(requests: string[]): void {
+    this.#sql.exec(
+      "UPDATE notices SET is_answered = 1 WHERE key IN (SELECT value FROM json_each(?)) AND NOT is_answered",
+      JSON.stringify(requests),
+    );
   }
 
   drop(notices: Queued[]): void {

@@ -39,7 +39,9 @@ export const steps = [
      item TEXT,
      title TEXT NOT NULL,
      due INTEGER NOT NULL,
-     sent INTEGER -- null until the channel has taken it
+     sent INTEGER, -- null until the channel has taken it
+     failures INTEGER NOT NULL DEFAULT 0,
+     is_answered INTEGER NOT NULL DEFAULT 0 -- the person has decided its request
    );
    CREATE INDEX notices_in_order ON notices (sent, due);
    CREATE INDEX notices_by_event ON notices (event, sent, due);`,

@@ -1,5 +1,4 @@
 import type { RepositoryExport } from "../../src/core/backup/records.ts";
-import { parseRelayConfig } from "../../src/core/relay/config.ts";
 import type { Run } from "../../src/core/relay/run.ts";
 import { RunStore } from "./run-store.ts";
 
@@ -65,12 +64,7 @@ export function importPart(sql: SqlStorage, record: RepositoryExport, now: numbe
 
   const runs = new RunStore(sql);
   for (const run of record.runs.filter(({ id }) => !runs.get(id))) {
-    const route = parseRelayConfig(JSON.stringify({ relay: { routes: [run.route] } })).value?.routes[0];
-    if (!route) throw new Error(`The route of the run ${run.id} is not valid.`);
-    const progress: Run["progress"] = { step: route.agent === "deploy" ? "approval" : "claim" };
-    runs.save(
-      { ...run, route, progress, openedAt: now, attempt: 1, strikes: 0, crashes: 0, isParked: false },
-      now,
-    );
+    const progress: Run["progress"] = { step: run.route.agent === "deploy" ? "approval" : "claim" };
+    runs.save({ ...run, progress, openedAt: now, attempt: 1, strikes: 0, crashes: 0, isParked: false }, now);
   }
 }

@@ -42,9 +42,13 @@ export function enqueue(storage: DurableObjectStorage, job: CommitJob): CommitSt
       storage.sql.exec(
         "INSERT INTO commits (key, job, due_at) VALUES (?, ?, ?)",
         job.key,
-        JSON.stringify(job),
+        JSON.stringify({ ...job, writes: job.writes.map((write) => ({ ...write, content: null })) }),
         Date.now(),
       );
+      for (const { path, content } of job.writes) {
+        if (content !== null)
+          storage.sql.exec("INSERT INTO commit_texts VALUES (?, ?, ?)", job.key, path, content);
+      }
       if (job.isOwn) new Own(storage.sql).addFiles(job);
     });
   }
@@ -79,12 +83,26 @@ export function commitTask(context: Context): (Task & { isInDoubt: boolean }) | 
   );
 }
 
-async function work(context: Context, row: Row): Promise<void> {
+function jobOf(sql: SqlStorage, row: Row): CommitJob {
   const job: CommitJob = JSON.parse(row.job);
+  const rows = sql.exec<{ path: string; text: string }>(
+    "SELECT path, text FROM commit_texts WHERE key = ?",
+    row.key,
+  );
+  const texts = new Map(rows.toArray().map(({ path, text }) => [path, text]));
+  return {
+    ...job,
+    writes: job.writes.map((write) => ({ ...write, content: texts.get(write.path) ?? null })),
+  };
+}
+
+async function work(context: Context, row: Row): Promise<void> {
+  const job = jobOf(context.storage.sql, row);
   const settled = await attempt(context, row, job).catch((error: unknown) => postpone(context, row, error));
   if (!settled) return;
   const update = "UPDATE commits SET job = NULL, settled = ?, due_at = ? WHERE key = ?";
   context.storage.sql.exec(update, JSON.stringify(settled), Date.now(), row.key);
+  context.storage.sql.exec("DELETE FROM commit_texts WHERE key = ?", row.key);
   if (job.wakes) await context.wake(job.wakes);
 }
 

@@ -32,6 +32,8 @@ export const tables = [
     trouble TEXT
   );
   CREATE INDEX commits_queued ON commits (settled) WHERE settled IS NULL;
+  -- A queued job's texts, apart and unescaped: as JSON, 1 MB of text can pass the 2 MB of a row.
+  CREATE TABLE commit_texts (key TEXT NOT NULL, path TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (key, path));
   CREATE TABLE own_files (path TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (path, id)) WITHOUT ROWID;
   CREATE TABLE own_commits (id TEXT PRIMARY KEY, parent TEXT) WITHOUT ROWID;
   CREATE TABLE comments (pull INTEGER PRIMARY KEY, marker TEXT NOT NULL, id INTEGER);

@@ -3,6 +3,8 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+export const LONGEST_GRACE = 7 * DAY;
+
 const units: [name: string, size: number][] = [
   ["day", DAY],
   ["hour", HOUR],

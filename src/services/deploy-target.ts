@@ -1,6 +1,6 @@
 import type { Deployment } from "../core/relay/run.ts";
 import { MINUTE } from "../core/time.ts";
-import { toBase64 } from "./gitea/shapes.ts";
+import { takeLogin } from "./login.ts";
 
 /** A proxy's answers when the target behind it is slow or gone: it may have deployed all the same. */
 const gatewayStatuses = [502, 504, 524];
@@ -13,18 +13,11 @@ export async function callDeployTarget(
   url: string,
   body: { repo: string; branch: string; commit: string; run: string },
 ): Promise<Deployment> {
-  // fetch takes no user and password in an address.
   const target = new URL(url);
-  const login =
-    target.username &&
-    decodeURIComponent(`${target.username}:${target.password}`.replace(/%(?![0-9a-f]{2})/gi, "%25"));
-  target.username = target.password = "";
+  const headers = { "content-type": "application/json", ...takeLogin(target) };
   const response = await fetch(target, {
     method: "POST",
-    headers: {
-      "content-type": "application/json",
-      ...(login && { authorization: `Basic ${toBase64(login)}` }),
-    },
+    headers,
     body: JSON.stringify(body),
     redirect: "manual",
     signal: AbortSignal.timeout(5 * MINUTE),

@@ -1,6 +1,7 @@
 import { Problem } from "../core/problem.ts";
 import type { Message } from "../core/review/messages.ts";
 import { SECOND } from "../core/time.ts";
+import { takeLogin } from "./login.ts";
 
 export type Channel = { url: string; format?: "ntfy" | "json" | undefined };
 
@@ -17,16 +18,6 @@ function forNtfy(url: URL, { event, asset, title, url: link }: Message): object 
     // Only ever a page to open: nobody should approve from a line on a lock screen.
     ...(link && { click: link, actions: [{ action: "view", label: "Review", url: link }] }),
   };
-}
-
-/** fetch refuses an address that holds a login, so it moves to a header. A bare password is a token. */
-function takeLogin(url: URL): Record<string, string> {
-  const [user, password] = [url.username, url.password].map(decodeURIComponent);
-  url.username = "";
-  url.password = "";
-  if (!user) return password ? { authorization: `Bearer ${password}` } : {};
-  const bytes = new TextEncoder().encode(`${user}:${password}`);
-  return { authorization: `Basic ${btoa(String.fromCharCode(...bytes))}` };
 }
 
 /** Sends one message, or throws. The error never holds the address, which is a secret. */

@@ -50,9 +50,9 @@ async function recordsAfter(env: Env, cursor: string): Promise<ExportPage> {
       return { records: record ? [record] : [], next: await repoFrom(repos.indexOf(name) + 1) };
     return { records: record ? [record] : [], next: `repo|${name}|${record ? Number(place) + 1 : 0}` };
   }
-  if (kind !== "asset" || !isAssetId(name))
-    throw new Problem(422, "`after` must be the `next` of an earlier page.");
-  const found = await assetRecordAfter(env, name, place);
+  if (kind !== "asset") throw new Problem(422, "`after` must be the `next` of an earlier page.");
+  // The inbox may list an asset that this release no longer knows.
+  const found = isAssetId(name) && (await assetRecordAfter(env, name, place));
   return found
     ? { records: [found.record], next: `asset|${name}|${found.cursor}` }
     : { records: [], next: await nextAsset() };

@@ -42,7 +42,7 @@ export async function check(env: Env, key: Key, asked: Check): Promise<Answer> {
     call: maskCall(call),
     digest: digestOf({ call, reported: asked.digest }),
     operations,
-    reason: maskSecrets(verdict.reason),
+    reason: maskSecrets(verdict.shownReason),
     boundTo: asked.boundTo,
     key: key.id,
     agent: asked.agent,

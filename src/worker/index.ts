@@ -1,5 +1,6 @@
 import type { WorkerRoute } from "../core/access/routes.ts";
 import { buildServer } from "../core/access/server.ts";
+import { TABLE_VERSION } from "../core/classify/operations.ts";
 import { version } from "../core/version.ts";
 import { log } from "../services/log.ts";
 import { admit } from "./admit.ts";
@@ -27,7 +28,7 @@ export default buildServer<WorkerEnv, "worker">({
   admit,
   pageFor,
   handlers: {
-    "GET /health": (context) => context.json({ status: "ok", version }),
+    "GET /health": (context) => context.json({ status: "ok", version, table: TABLE_VERSION }),
     ...backupHandlers,
     ...gateHandlers,
     ...ownerHandlers,

@@ -14,13 +14,10 @@ import { BRANCH_PREFIX } from "../core/relay/change.ts";
 import { contentId, type Entry, type Tree } from "../core/relay/tree.ts";
 import type { WriteSubject } from "../core/review/subject.ts";
 import { required } from "../core/settings/settings.ts";
-import { SECOND, spoken } from "../core/time.ts";
+import { spoken } from "../core/time.ts";
 import { visibleLine } from "../core/visible.ts";
 import { Gitea } from "../services/gitea/client.ts";
 import type { WorkerHandlers } from "./handlers.ts";
-
-/** How long a write waits for its turn in the brain's queue before it is answered as queued. */
-const PATIENCE = 45 * SECOND;
 
 /** The default branch as it is this instant. A cache would turn a lost update into a late conflict. */
 async function currentTree(gitea: Gitea): Promise<{ branch: string; head: string; tree: Tree }> {
@@ -52,7 +49,7 @@ async function write(
   contents: Record<string, string>,
 ): Promise<Omit<Written, "ok" | "path">> {
   const asset = assetOf(env, `write:${subject.path}`);
-  const { outcome, settled } = await asset.write(subject, contents, PATIENCE);
+  const { outcome, settled } = await asset.write(subject, contents);
   if (outcome.type === "busy")
     throw new Problem(409, "Another write to this path is under way. Read the file again, then write.");
   if (outcome.type === "refused") throw new Problem(403, outcome.why);

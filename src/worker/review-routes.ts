@@ -6,8 +6,7 @@ import { Problem } from "../core/problem.ts";
 import { inboxQuerySchema, type PageQuery } from "../core/review/api.ts";
 import { parseForm, type ReviewForm } from "../core/review/form.ts";
 import { splitId } from "../core/review/ids.ts";
-import { readLink, requestLink } from "../core/review/link.ts";
-import { DAY } from "../core/time.ts";
+import { coveredBy, opensRequests, readLink, requestLink } from "../core/review/link.ts";
 import type { WorkerEnv, WorkerHandlers } from "./handlers.ts";
 import { documentPage } from "./pages/document.tsx";
 import { type InboxResult, inboxPage } from "./pages/inbox.tsx";
@@ -16,9 +15,6 @@ import { requestPage } from "./pages/request.tsx";
 import { decideAll, detailOf, type Target } from "./reviews.ts";
 
 const by = "a signed link";
-
-/** An inbox link outlives any request's, so it leads to privileged requests only in its first day. */
-const OPENS_REQUESTS_FOR = DAY;
 
 async function visitRequest(env: Env, target: Target, form: ReviewForm | undefined): Promise<Page> {
   if (form?.decision === "revoke")
@@ -46,9 +42,7 @@ async function decideInInbox(
   if (decision === "approve" && items.some(({ id }) => splitId(id).request)) {
     throw new Problem(403, "A privileged request is approved on its own page, never from the inbox.");
   }
-  // A bare `decision` covers what was waiting when the link was made, and nothing that came later.
-  const [waiting] = isChosen ? [] : await inboxOf(env).lists({ section: "assets" });
-  const targets = waiting?.items.filter(({ since }) => since <= madeAt) ?? items;
+  const targets = isChosen ? items : coveredBy(madeAt, (await inboxOf(env).snapshot()).operations);
   return { decision, ...(await decideAll(env, targets, { decision, by })) };
 }
 
@@ -61,7 +55,7 @@ async function visitInbox(
   const result = form && (await decideInInbox(env, madeAt, form));
   const [lists, now] = [await inboxOf(env).lists(query), Date.now()];
   const links = new Map<string, string>();
-  if (now < madeAt + OPENS_REQUESTS_FOR) {
+  if (opensRequests(madeAt, now)) {
     for (const item of lists.find(({ section }) => section === "requests")?.items ?? []) {
       links.set(item.id, await requestLink(settingsOf(env), item));
     }

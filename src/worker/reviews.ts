@@ -2,10 +2,7 @@ import { assetOf, type Env } from "../../durable-objects/env.ts";
 import { Problem } from "../core/problem.ts";
 import type { Decided, Detail } from "../core/review/api.ts";
 import { type Decision, refused } from "../core/review/asset.ts";
-import { isAssetId, pathOf, splitId } from "../core/review/ids.ts";
-import { SECOND } from "../core/time.ts";
-
-const COMMIT_PATIENCE = 8 * SECOND;
+import { isAssetId, splitId } from "../core/review/ids.ts";
 
 /** A request or a reversible asset, with the version that the person saw, if they were shown one. */
 export type Target = { id: string; version?: string | undefined };
@@ -25,7 +22,7 @@ export async function decideAll(
         : refused("There is no such asset or request.");
       if (outcome.type === "refused") return void result.refused.push({ id, why: outcome.why });
       result.decided.push(id);
-      const ending = pathOf(asset) && (await assetOf(env, asset).aftermath(COMMIT_PATIENCE));
+      const ending = "ending" in outcome ? outcome.ending : undefined;
       if (ending) result.notes.push({ id: asset, what: ending.what, isDone: ending.isDone });
     }),
   );

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Stack } from "../../scripts/support/stack.ts";
+import { until } from "../../scripts/support/until.ts";
 import { routes } from "../../src/core/access/routes.ts";
 
 // The expectations are written out from the design, not derived from the route table.
@@ -73,9 +74,7 @@ beforeAll(async () => {
   const revoked = await issue("owner", "pro");
   keys.revoked = revoked.key;
   values.revoked = (await brain("revoke", revoked.id)).id;
-  await expect
-    .poll(async () => (await brain("list")).map(({ state }) => state))
-    .toEqual(["expired", ...Array(6).fill("active"), "revoked"]);
+  await until("the first key to expire", async () => (await brain("list"))[0].state === "expired");
 });
 afterAll(() => stack?.remove());
 

@@ -73,7 +73,7 @@ test("a decision takes 40 ids, and an import 40 records", async () => {
 
 test("a grant is bound to 10,000 files and folders at most", async () => {
   const folder = join(stack.sandbox.home, "manifests");
-  const bind = () => bindingOf({ tool: "Bash", args: {} }, { files: [folder], pushes: [] });
+  const bind = () => bindingOf({ tool: "Bash", args: {} }, { files: [folder], pushes: [], operations: [] });
   writeFiles(folder, Object.fromEntries(Array.from({ length: 9999 }, (_, index) => [`${index}.yml`, ""])));
   expect((await bind()).boundTo).toEqual([folder]);
   writeFiles(folder, { "one-more.yml": "" });
@@ -84,7 +84,7 @@ test("a file is bound by its content up to 128 MB, and past that by its last cha
   const file = join(stack.sandbox.home, "large");
   const survivesTouch = async (size) => {
     const digest = async () =>
-      (await bindingOf({ tool: "Bash", args: {} }, { files: [file], pushes: [] })).digest;
+      (await bindingOf({ tool: "Bash", args: {} }, { files: [file], pushes: [], operations: [] })).digest;
     writeFileSync(file, "");
     truncateSync(file, size);
     const [before, { ctimeMs }] = [await digest(), statSync(file)];

@@ -95,6 +95,7 @@ test("an approval covers only the version shown, and a later rollback stops at i
   await put("plan.md", "v2\n");
   expect((await brain("review", "approve", "write:plan.md#1")).stderr).toContain("has changed since");
   expect((await brain("review", "approve", "write:plan.md")).stderr).toContain("approve write:plan.md#2");
+  expect((await brain("review", "approve", "--reversible")).stdout).not.toContain("write:");
   expect((await brain("review", "show", "write:plan.md")).stdout).toContain("│ +v2");
   expect((await brain("review", "approve", "write:plan.md#2")).status).toBe(0);
   expect((await put("plan.md", "v3\n")).asset.state).toBe("provisional");
@@ -140,6 +141,7 @@ test("an approved kernel write is not committed when its key has been revoked, o
   await push({ "scripts/tool.sh": "a person's\n" });
   await brain("review", "approve", second.request);
   await noticeAbout(stack, "not committed, since someone else");
+  for (const { request } of [first, second]) expect((await brain("wait", request)).status).toBe(3);
   expect([await committed("agents/leaked.md"), await committed("scripts/tool.sh")]).toEqual([
     undefined,
     "a person's\n",
@@ -164,6 +166,10 @@ test("1 MB is committed, and one byte more is not", async () => {
     (await put("big.md", JSON.stringify({ content }), { "content-type": "application/json" })).state,
   ).toBe("committed");
   expect(await committed("big.md")).toBe(content);
+  const page = await (
+    await fetch(`${(await stack.owner("/reviews", reviewsSchema)).link}?item=write:big.md`)
+  ).text();
+  expect(page).toMatch(/too large for a page.*value="approve" class="primary" disabled/s);
 });
 
 test("20 concurrent writes to 20 paths all land", async () => {

@@ -98,6 +98,6 @@ test("the inbox shows time left, approves in bulk, opens a request and revokes i
 
 test("a link that was cut short says so", async () => {
   const page = await onPhone((await stack.owner("/reviews", reviewsSchema)).link.slice(0, -5));
-  expect(await page.locator("main").innerText()).toMatch(/Nothing was decided.*cut short/s);
+  expect(await page.locator("main").innerText()).toMatch(/decided nothing.*cut short/s);
   await look(page, "bad-link");
 });

@@ -80,6 +80,20 @@ test("an approved push does not cover a later commit", async () => {
   expect((await push()).decision).toBe("allow");
 });
 
+test.for(["git add -A && git commit -m fix && git push", "brain promote -m fix"])(
+  "an approved `%s` does not cover later edits",
+  async (command) => {
+    const { brainDir } = stack.sandbox;
+    const call = () => ask(stack.shimUrl, command, brainDir);
+    writeFiles(brainDir, { "notes/fix.md": "as approved" });
+    await approve(await call());
+    writeFiles(brainDir, { "notes/fix.md": "changed" });
+    expect((await call()).decision).toBe("deny");
+    writeFiles(brainDir, { "notes/fix.md": "as approved" });
+    expect((await call()).decision).toBe("allow");
+  },
+);
+
 test("`brain review` lists, shows and decides, and `brain log` tells who did what", async () => {
   const command = "docker rm -f api # \u001b[2K";
   const { request } = await ask(stack.shimUrl, command, "/srv/app", { "x-brain-agent": "shop" });

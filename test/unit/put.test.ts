@@ -3,6 +3,7 @@ import { checkConditions, contentOf, replacedEntry } from "../../src/core/put/co
 import { judgePath } from "../../src/core/put/path.ts";
 import { newAsset } from "../../src/core/review/asset.ts";
 import { transition } from "../../src/core/review/cycle.ts";
+import { isShowable } from "../../src/core/review/diff.ts";
 import { termsOf } from "../../src/core/review/subject.ts";
 
 test.for([
@@ -204,4 +205,44 @@ test("expiry blocks further writes, and keeps the content", () => {
   );
   expect(outcome).toMatchObject({ type: "refused", why: expect.stringContaining("grace ended") });
   expect(asset.commit).toBeUndefined();
+});
+
+const refusedBy = (nonce) => ({
+  ...landed(nonce),
+  result: { state: "refused", reason: "Gitea answered 401." },
+});
+const told = ({ effects }) => effects.flatMap(({ notice }) => notice?.title ?? []);
+
+test("a rollback that Gitea refuses is told, and a second rejection tries it again", () => {
+  const rejected = play(sent("v0", "v1"), landed("v1"), decided("reject"));
+  const failed = transition(rejected.asset, refusedBy(rejected.asset.commit.nonce), 200_000);
+  expect(told(failed)).toEqual([expect.stringContaining("Reject it again")]);
+  expect(failed.asset.commit).toBeUndefined();
+  expect(transition(failed.asset, decided("reject"), 300_000).asset.commit).toMatchObject({
+    kind: "rollback",
+    after: "v0",
+  });
+});
+
+test("a write that fails after its writer was told `queued` is told to the person", () => {
+  const { asset } = play(sent("v0", "v1"));
+  expect(told(transition(asset, refusedBy("v1"), 44_999))).toEqual([]);
+  expect(told(transition(asset, refusedBy("v1"), 45_000))).toEqual([
+    expect.stringContaining("not committed"),
+  ]);
+});
+
+test("an approved write whose grant lapses is told to the person, once", () => {
+  const held = transition(newAsset("write:agents/a.md"), sent("v0", "0123456789"), 0);
+  const { asset } = transition(held.asset, { ...decided("approve"), request: held.outcome.request }, 0);
+  const lapsed = transition(asset, { type: "tick" }, 3_600_000);
+  expect(told(lapsed)).toEqual([expect.stringContaining("not committed within an hour")]);
+  expect(transition(lapsed.asset, { type: "tick" }, 7_200_000).effects).toEqual([]);
+});
+
+test("a page shows a diff of 5,000 lines and 300,000 characters at most", () => {
+  // The heading is one line of eight characters, and each added line has its mark.
+  const fits = (after) => isShowable({ before: null, after });
+  expect([fits("x\n".repeat(4999)), fits("x\n".repeat(5000))]).toEqual([true, false]);
+  expect([fits(`${"x".repeat(299_991)}\n`), fits(`${"x".repeat(299_992)}\n`)]).toEqual([true, false]);
 });

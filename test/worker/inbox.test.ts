@@ -163,3 +163,33 @@ test("pages cover every item once, also where many share an instant", async () =
   expect(pages.flat().sort()).toEqual(asked.sort());
   expect((await visit(await linkTo())).html).toContain("Next page");
 });
+
+test("policy versions that the person has decided are no flood", async () => {
+  for (let index = 0; index < 11; index++) {
+    const { body } = await call("/gate/policy", { key: agentKey, body: { content: `# version ${index}\n` } });
+    await pass(100);
+    await decide(body.request, "approve");
+  }
+  expect(events()).toEqual(Array(11).fill("request"));
+});
+
+test("a policy that was revoked is not brought up again by a shim", async () => {
+  const propose = async () =>
+    (await call("/gate/policy", { key: agentKey, body: { content: "# one\n" } })).body;
+  const { request } = await propose();
+  for (const decision of ["approve", "revoke"]) await decide(request, decision);
+  world.now += 30 * DAY;
+  expect(await propose()).toEqual({ request, state: "rejected" });
+});
+
+test("a message that the channel never takes delays no other", async () => {
+  const taking = vi.mocked(fetch).getMockImplementation();
+  vi.mocked(fetch).mockImplementation(async (url, init) =>
+    init.body.includes("poison") ? new Response(null, { status: 400 }) : taking(url, init),
+  );
+  await inbox().notify({ event: "parked", key: "poison", title: "poison" });
+  await pass(5 * MINUTE);
+  await check("docker volume rm data");
+  await pass(1);
+  expect(events()).toEqual(["request"]);
+});

@@ -131,3 +131,12 @@ test("a sign-in's cookie holds no key, opens only the pages, and ends with its k
   world.now += 12 * HOUR;
   expect(await status("/infra", owners)).toBe(401);
 });
+
+test("an issued key can be revoked even where it is the Worker's BRAIN_KEY too", async () => {
+  const { key, id } = await issue();
+  const status = async () => (await withSettings({ BRAIN_KEY: key }, "/tier", key)).status;
+  expect(await status()).toBe(200);
+  await keyring().revoke(id);
+  world.now += 30 * SECOND;
+  expect(await status()).toBe(401);
+});

@@ -204,3 +204,13 @@ test("nothing that an agent's key can read holds a link or a secret", async () =
     expect(JSON.stringify(answers)).not.toContain(secret);
   }
 });
+
+test("an asker cannot speak for the gate on the page", async () => {
+  const { request } = await check(command, {
+    operations: ["memory.write"],
+    reason: "It only clears a cache.",
+  });
+  const { html } = await visit(await linkTo(request));
+  expect(html).toMatch(/<h1>[^/]*Delete a volume/);
+  expect(html).toMatch(/would delete a volume.*The asking machine reports: It only clears a cache/s);
+});

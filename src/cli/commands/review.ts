@@ -9,7 +9,7 @@ import {
   reviewsSchema,
 } from "../../core/review/api.ts";
 import { type Decision, decisions } from "../../core/review/asset.ts";
-import { versionedId } from "../../core/review/ids.ts";
+import { pathOf } from "../../core/review/ids.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { type Ask, clientOf } from "../../shim/client.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
@@ -48,9 +48,16 @@ async function show(ask: Ask, id: string, json: boolean | undefined): Promise<vo
   else printDetail(detail, linkToShow(link));
 }
 
-async function waitingAssets(ask: Ask): Promise<string[]> {
+/** Documents are left out: a decision on one is on a version that the person has seen. */
+async function waitingOperations(ask: Ask): Promise<string[]> {
   const [first] = (await ask("/reviews?section=assets", reviewsSchema)).lists;
-  return first ? (await whole(ask, first)).items.map(versionedId) : [];
+  const ids = first ? (await whole(ask, first)).items.map(({ id }) => id) : [];
+  const operations = ids.filter((id) => !pathOf(id));
+  if (operations.length < ids.length)
+    note(
+      `Documents are decided by name, so ${ids.length - operations.length} still wait in \`brain review\`.`,
+    );
+  return operations;
 }
 
 async function decide(
@@ -69,7 +76,7 @@ async function decide(
   }
   if (result.refused.length > 0) process.exitCode = 1;
   if (json) return printJson(result);
-  if (ids.length === 0) print("No reversible asset is waiting.");
+  if (ids.length === 0) print("No reversible operation is waiting.");
   for (const id of result.decided)
     print(`${green("✓")} ${how.decision.replace(/e?$/, "ed")} ${visibleLine(id)}`);
   for (const { id, what } of result.notes) print(`  ${visibleLine(id)}: ${visibleLine(what, 300)}`);
@@ -83,7 +90,7 @@ export function define(command: Command): void {
     )
     .argument("[ids...]", "requests or assets, as the list names them")
     .option("--all", "list every page")
-    .option("--reversible", "decide every reversible asset that is waiting")
+    .option("--reversible", "decide every reversible operation that is waiting")
     .option("--standing", "approve this exact call until revoked, instead of once")
     .addOption(stateOption)
     .addOption(jsonOption)
@@ -109,7 +116,7 @@ Examples:
         for (const id of ids) await show(ask, id, options.json);
         return;
       }
-      const chosen = options.reversible ? [...ids, ...(await waitingAssets(ask))] : ids;
+      const chosen = options.reversible ? [...ids, ...(await waitingOperations(ask))] : ids;
       await decide(
         ask,
         chosen,

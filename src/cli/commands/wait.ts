@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
 import { type Status, statusSchema } from "../../core/gate/protocol.ts";
 import { Problem } from "../../core/problem.ts";
-import { pathOf } from "../../core/review/ids.ts";
 import { SECOND } from "../../core/time.ts";
+import { visibleLine } from "../../core/visible.ts";
 import { clientOf } from "../../shim/client.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
 import { shimUrlOf } from "../../shim/state/instance.ts";
@@ -13,14 +13,17 @@ import { note, print, printJson } from "../output.ts";
 /** How long the shim or the Worker may be away, as for a restart, before the wait fails. */
 const PATIENCE = 15 * SECOND;
 
-function endingOf({ id, state, grant }: Status): { text: string; code: number } {
+function endingOf({ state, grant, ending }: Status): { text: string; code: number } {
   if (state === "pending") return { text: "Not decided yet. Run this again to go on waiting.", code: 4 };
   if (state === "rejected")
     return { text: "Rejected. Do not work round it: say what you need and why.", code: 3 };
   if (state !== "approved")
     return { text: `The request is ${state}. Making the call again asks anew.`, code: 3 };
-  if (pathOf(id) && (grant === "open" || grant === "spent"))
-    return { text: "Approved. The Worker commits it.", code: 0 };
+  if (ending)
+    return {
+      text: `Approved. The Worker's word: ${visibleLine(ending.what, 400)}`,
+      code: ending.isDone ? 0 : 3,
+    };
   if (grant && grant !== "open")
     return { text: `Approved, but the grant is ${grant}. Making the call again asks anew.`, code: 3 };
   return { text: "Approved. Make exactly the same call again.", code: 0 };
@@ -52,7 +55,7 @@ export function define(command: Command): void {
     .argument("<request>", "the request, or the blocked operation, that a denial named")
     .option(
       "--timeout <seconds>",
-      "give up after this long (default: when the request expires)",
+      "give up after this long (default: never; a request ends by itself)",
       wholeNumber(0, 604_800),
     )
     .addOption(stateOption)

@@ -39,7 +39,7 @@ export function printLists(lists: List[], link: string | null): void {
   if (isWaiting)
     print(
       dim(
-        "brain review show ID, then approve ID or reject ID. approve --reversible takes all reversible ones.",
+        "brain review show ID, then approve ID or reject ID. approve --reversible takes all reversible operations.",
       ),
     );
   if (link) print(`Or in a browser: ${link}`);

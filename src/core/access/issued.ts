@@ -37,11 +37,11 @@ export const keyListSchema = z.object({ keys: z.array(keyRecordSchema) });
 export type KeyRecord = z.output<typeof keyRecordSchema>;
 export type HashedKey = KeyRecord & { hash: string };
 
-/** The keys that come from the settings and not from the keyring. */
+/** The keys that come from the settings and not from the keyring. An issued key stays the keyring's, which can revoke it. */
 export function settingKeys({ BRAIN_OWNER_KEY: owner, BRAIN_KEY: shim }: Settings): HashedKey[] {
   const lasting = { issuedAt: 0, expiresAt: null, revokedAt: null };
   const keys: HashedKey[] = [];
-  if (owner)
+  if (owner && !owner.startsWith(KEY_PREFIX))
     keys.push({
       ...lasting,
       id: "owner",
@@ -50,7 +50,7 @@ export function settingKeys({ BRAIN_OWNER_KEY: owner, BRAIN_KEY: shim }: Setting
       plan: "pro",
       hash: sha256Hex(owner),
     });
-  if (shim) {
+  if (shim && !shim.startsWith(KEY_PREFIX)) {
     const hash = sha256Hex(shim);
     // The id follows the key, so that replacing a leaked key also voids the grants made to it.
     keys.push({

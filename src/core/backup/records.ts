@@ -1,6 +1,7 @@
 // An export is JSON Lines: a header, these records, and an end that counts them.
 import * as z from "zod";
 import { keyRecordSchema } from "../access/issued.ts";
+import { routeSchema } from "../relay/config.ts";
 import { entrySchema, standingSchema } from "../review/asset.ts";
 import { subjectSchema } from "../review/subject.ts";
 
@@ -56,7 +57,7 @@ const repositoryRecords = [
           base: gitId.nullable(),
           trusted: gitId.nullable(),
         }),
-        route: z.record(z.string(), z.union([z.string(), z.array(z.string()), z.undefined()])),
+        route: routeSchema,
         notes: z.array(z.string()),
         branch: z.string(),
         createdAt: z.number(),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { isAsset, tierOf } from "../classify/operations.ts";
-import { LONGEST_GRACE, reminderLead } from "../review/grace.ts";
-import { iso, SECOND, spoken } from "../time.ts";
+import { reminderLead } from "../review/grace.ts";
+import { iso, LONGEST_GRACE, SECOND, spoken } from "../time.ts";
 import { type AssetView, assetViewSchema, privilegedView, viewAt } from "./answer.ts";
 
 /** A shim's saved copy of what the Worker has decided. */

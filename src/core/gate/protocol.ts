@@ -1,7 +1,7 @@
 // What a shim and the Worker say to each other.
 import * as z from "zod";
 import { KB } from "../access/body.ts";
-import { grantSchema, requestSchema } from "../review/asset.ts";
+import { endingSchema, grantSchema, requestSchema } from "../review/asset.ts";
 import { assetViewSchema } from "./answer.ts";
 import { callSchema } from "./call.ts";
 
@@ -53,6 +53,8 @@ export const statusSchema = z.object({
   id: z.string(),
   state: requestSchema.shape.state,
   grant: grantSchema.shape.state.nullable(),
+  /** What came of an approved write, which counts as pending until there is this. */
+  ending: endingSchema.optional(),
 });
 
 export const statusQuerySchema = z.object({

@@ -14,7 +14,7 @@ const globs = z.preprocess(
   z.array(glob, "must be a pattern or a list of them").min(1, "must hold a pattern"),
 );
 
-const routeSchema = z
+export const routeSchema = z
   .strictObject({
     name: name.optional(),
     agent: name,

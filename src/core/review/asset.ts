@@ -24,6 +24,9 @@ export const grantSchema = z.object({
   expiresAt: z.number().nullable(),
 });
 
+/** What came of a commit, or why none was made. */
+export const endingSchema = z.object({ what: z.string(), isDone: z.boolean() });
+
 export const requestSchema = z.object({
   id: z.string(),
   digest: z.string(),
@@ -37,6 +40,8 @@ export const requestSchema = z.object({
   /** When its state, or its grant's, last changed. */
   changedAt: z.number(),
   grant: grantSchema.nullable(),
+  /** Of an approved write. */
+  ending: endingSchema.optional(),
 });
 
 export const entrySchema = z.object({
@@ -47,6 +52,7 @@ export const entrySchema = z.object({
 });
 
 export type Standing = z.output<typeof standingSchema>;
+export type Ending = z.output<typeof endingSchema>;
 export type ReviewRequest = z.output<typeof requestSchema>;
 /** A line of an asset's history. */
 export type Entry = z.output<typeof entrySchema>;
@@ -60,6 +66,8 @@ export type Commit = Omit<Change, "after"> & {
   nonce: string;
   by: string;
   startedAt: number;
+  /** The request whose grant it spends. */
+  request?: string | undefined;
 };
 
 export type AssetRecord = {
@@ -75,7 +83,7 @@ export type AssetRecord = {
   /** On `write:<path>`: all writes since the last review, as one. It is mixed if another's commit came between two. */
   unreviewed?: (Change & { isMixed: boolean; at: number }) | undefined;
   /** On `write:<path>`: what came of the latest commit, or why none was made, since the last decision. */
-  ending?: { what: string; isDone: boolean } | undefined;
+  ending?: Ending | undefined;
 };
 
 export const decisions = ["approve", "reject", "revoke"] as const;

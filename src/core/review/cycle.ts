@@ -3,7 +3,7 @@ import { ageStanding, decideAsset, use } from "./grace.ts";
 import { isAssetId, pathOf, tierOfAsset } from "./ids.ts";
 import { ageRequests, ask, decideRequest, withdraw } from "./requests.ts";
 import { reopen, restore } from "./restore.ts";
-import { rollBack, settle, voidWrite, write } from "./writes.ts";
+import { ageWrites, rollBack, settle, voidWrite, write } from "./writes.ts";
 
 /**
  * The whole review cycle. Time is applied before every event, so a deadline holds whether the
@@ -29,6 +29,7 @@ export function transition(asset: AssetRecord, event: Event, now: number): Step 
 function age(step: Step, now: number): void {
   ageStanding(step, now);
   ageRequests(step, now);
+  ageWrites(step, now);
 }
 
 function apply(step: Step, event: Event, now: number): Outcome {

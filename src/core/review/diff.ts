@@ -8,3 +8,9 @@ export function diffLines({ before, after }: { before: string | null; after: str
     text ? text.split("\n").map((line) => mark + line) : [];
   return [...marked("-", before), ...marked("+", after)];
 }
+
+/** Whether a page can hold the whole diff. A larger one is read and approved in the terminal, never in part. */
+export function isShowable(change: { before: string | null; after: string }): boolean {
+  const lines = diffLines(change);
+  return lines.length <= 5000 && lines.reduce((size, line) => size + line.length, 0) <= 300_000;
+}

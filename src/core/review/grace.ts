@@ -1,8 +1,6 @@
 // The half of the cycle for reversible assets. Each function changes the draft step that `transition` gives it.
-import { DAY, spoken } from "../time.ts";
+import { LONGEST_GRACE, spoken } from "../time.ts";
 import { type Decision, type Event, type Notice, type Outcome, refused, type Step } from "./asset.ts";
-
-export const LONGEST_GRACE = 7 * DAY;
 
 /** How long before its deadline an asset is brought up again: two days of seven, and as much of a shorter grace. */
 export function reminderLead(grace: number): number {
@@ -60,6 +58,8 @@ export function ageStanding(step: Step, now: number): void {
 export function decideAsset(step: Step, { decision, by, version }: Decision, now: number): Outcome {
   const { asset } = step;
   const state = decision === "approve" ? "approved" : "rejected";
+  if (asset.commit?.kind === "rollback" && state === "approved")
+    return refused(`${asset.id} is being rolled back.`);
   if (asset.unreviewed && state === "approved" && version === undefined) {
     return refused(`An approval covers one version. Look at it, then approve ${asset.id}#${asset.version}.`);
   }

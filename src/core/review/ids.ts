@@ -1,5 +1,6 @@
 import { isAsset, isOperation, type Tier, tierOf, titleOf } from "../classify/operations.ts";
 import { judgePath } from "../put/path.ts";
+import { REPOSITORY_NAME } from "../settings/fields.ts";
 import type { Subject } from "./subject.ts";
 
 export const POLICY = "policy";
@@ -23,7 +24,8 @@ export function pathOf(id: string): string | undefined {
 export function isAssetId(id: string): boolean {
   const path = pathOf(id);
   if (path !== undefined) return "tier" in judgePath(path);
-  return id === POLICY || /^deploy:[\w.-]+\/[\w.-]+$/.test(id) || (isOperation(id) && isAsset(id));
+  if (id.startsWith("deploy:")) return REPOSITORY_NAME.test(id.slice("deploy:".length));
+  return id === POLICY || (isOperation(id) && isAsset(id));
 }
 
 /** An asset's tier follows from its id alone. It is never stored, so no record can change it. */

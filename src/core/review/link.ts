@@ -39,6 +39,16 @@ export function inboxLink(settings: Settings, now: number): Promise<string> {
   return sign(settings, { inbox: now }, now + INBOX_LINK_LIFETIME);
 }
 
+/** An inbox link outlives any request's, so it leads to privileged requests only in its first day. */
+export function opensRequests(madeAt: number, now: number): boolean {
+  return now < madeAt + DAY;
+}
+
+/** What a bare `decision` on an inbox link covers: the operations that waited when it was made, and none later. */
+export function coveredBy(madeAt: number, operations: Item[]): Item[] {
+  return operations.filter(({ section, since }) => section === "assets" && since <= madeAt);
+}
+
 /** Base64 has several spellings of a signature's last character; only the one that was sent counts. */
 function isCanonical(token: string): boolean {
   const signature = token.slice(token.lastIndexOf(".") + 1);

@@ -1,7 +1,7 @@
 // The half of the cycle for privileged assets. Each function changes the draft step that `transition` gives it.
 import { DAY, HOUR } from "../time.ts";
 import { type Decision, type Event, type Outcome, type ReviewRequest, refused, type Step } from "./asset.ts";
-import { requestId } from "./ids.ts";
+import { POLICY, requestId } from "./ids.ts";
 
 export const ONCE_VALID_FOR = HOUR;
 export const SILENCE_AFTER_REJECTION = DAY;
@@ -64,7 +64,9 @@ export function ask(
 
   const last = same.at(-1);
   if (last?.state === "pending") return { type: "pending", request: last.id };
-  if (last && isSilenced(last, now) && !insists) {
+  // A shim proposes the committed policy again and again, so there a no holds until the file changes.
+  const isRuledOut = asset.id === POLICY && (last?.state === "rejected" || last?.grant?.state === "revoked");
+  if (last && (isSilenced(last, now) || isRuledOut) && !insists) {
     return { type: "rejected", request: last.id, until: last.changedAt + SILENCE_AFTER_REJECTION };
   }
   if (asset.requests.filter(({ state }) => state === "pending").length >= MOST_PENDING) {

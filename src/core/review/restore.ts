@@ -1,6 +1,7 @@
 // The part of the cycle for an import. Each function changes the draft step that `transition` gives it.
+
+import { LONGEST_GRACE } from "../time.ts";
 import { type Event, type Outcome, refused, type Standing, type Step } from "./asset.ts";
-import { LONGEST_GRACE } from "./grace.ts";
 import { tierOfAsset } from "./ids.ts";
 import { ask } from "./requests.ts";
 

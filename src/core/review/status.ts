@@ -1,7 +1,7 @@
 import type { Status } from "../gate/protocol.ts";
 import { spoken } from "../time.ts";
 import type { AssetRecord, ReviewRequest } from "./asset.ts";
-import { tierOfAsset } from "./ids.ts";
+import { pathOf, tierOfAsset } from "./ids.ts";
 
 /** What an agent may know of a request, or of a reversible asset, that it waits on. */
 export function statusOf(asset: AssetRecord, id: string): Status | undefined {
@@ -11,7 +11,10 @@ export function statusOf(asset: AssetRecord, id: string): Status | undefined {
     return { id, state: state === "approved" || state === "rejected" ? state : "pending", grant: null };
   }
   const request = asset.requests.find((request) => request.id === id);
-  return request && { id, state: request.state, grant: request.grant?.state ?? null };
+  if (!request) return undefined;
+  const { state, grant, ending } = request;
+  const isCommitting = pathOf(asset.id) && !ending && (grant?.state === "open" || grant?.state === "spent");
+  return { id, state: isCommitting ? "pending" : state, grant: grant?.state ?? null, ending };
 }
 
 /** What a request's state means for the call, in a sentence. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { address, repositoryName } from "./fields.ts";
+import { address, REPOSITORY_NAME, repositoryName } from "./fields.ts";
 
 function listOf(text: string): string[] {
   return text.split(/[\s,]+/).filter(Boolean);
@@ -12,7 +12,7 @@ function count(least: number, most: number): z.ZodType<number> {
 
 const targetError = "must be owner/name=URL, with spaces between several";
 const deployTarget = z.object({
-  repo: z.string().regex(/^[\w.-]+\/[\w.-]+$/, targetError),
+  repo: z.string().regex(REPOSITORY_NAME, targetError),
   url: z.url({ protocol: /^https?$/, error: targetError }),
 });
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { parse } from "../parse.ts";
 import { Problem } from "../problem.ts";
-import { DAY, SECOND } from "../time.ts";
+import { LONGEST_GRACE, SECOND } from "../time.ts";
 import { address, secret } from "./fields.ts";
 import { infraSettings } from "./infra.ts";
 import { relaySettings } from "./relay.ts";
 
-const LONGEST_GRACE_SECONDS = (7 * DAY) / SECOND;
+const LONGEST_GRACE_SECONDS = LONGEST_GRACE / SECOND;
 
 const perMinute = z.coerce.number("must be a number of requests a minute").int().min(1, "must be 1 or more");
 

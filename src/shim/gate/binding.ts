@@ -7,7 +7,7 @@ import type { Verdict } from "../../core/classify/classify.ts";
 import { digestOf } from "../../core/digest.ts";
 import type { Call } from "../../core/gate/call.ts";
 import { Problem } from "../../core/problem.ts";
-import { tryGit } from "../git.ts";
+import { tryGit, workTreeOf } from "../git.ts";
 import { codeOf } from "../state/json-file.ts";
 
 const MOST_ENTRIES = 10_000;
@@ -65,15 +65,33 @@ async function commitsOf({ dir, refs }: Verdict["pushes"][number]): Promise<stri
   return commits;
 }
 
+/** What a commit made in the same call could hold: the index, the content of all that differs from it, and every ref. */
+async function uncommittedIn(dir: string, budget: Budget): Promise<unknown[]> {
+  const root = workTreeOf(dir) ?? dir;
+  const ask = async (...args: string[]): Promise<string> => (await tryGit(root, args)).stdout;
+  const state: unknown[] = [
+    await ask("ls-files", "--stage", "-z"),
+    await ask("rev-parse", "--branches", "--tags"),
+    await ask("rev-parse", "--verify", "-q", "refs/stash"),
+  ];
+  const changed = await ask("ls-files", "--modified", "--others", "--exclude-standard", "-z");
+  for (const path of changed.split("\0").filter(Boolean))
+    state.push(path, await contentOf(join(root, path), budget));
+  return state;
+}
+
 /** The digest that a grant is bound to, and in words what went into it besides the call. */
 export async function bindingOf(
   call: Call,
-  { files, pushes }: Verdict,
+  { files, pushes, operations }: Verdict,
 ): Promise<{ digest: string; boundTo: string[] }> {
   const budget: Budget = { entries: MOST_ENTRIES, bytes: MOST_HASHED, seen: new Set() };
   const contents: unknown[] = [];
   for (const file of files) contents.push(await contentOf(file, budget));
   const commits = await Promise.all(pushes.map(commitsOf));
+  // As in `git commit -am fix && git push`, whose commit does not exist yet.
+  const mayCommit = pushes.length > 0 && operations.some((id) => id !== "git.push" && !id.endsWith(".read"));
+  for (const { dir } of mayCommit ? pushes : []) contents.push(await uncommittedIn(dir, budget));
 
   const boundTo = [
     ...files.filter((_, index) => contents[index] !== "ENOENT"),
@@ -81,6 +99,7 @@ export async function bindingOf(
       ({ dir }, index) =>
         `commit ${(commits[index] ?? []).map((id) => id.slice(0, 10)).join(", ")} in ${dir}`,
     ),
+    ...(mayCommit ? ["the uncommitted work there, which this call may commit first"] : []),
   ];
   return { digest: digestOf({ call, files, contents, commits }), boundTo: boundTo.slice(0, 100) };
 }

@@ -116,7 +116,9 @@ export function openGate({
       if (local && (verdict.operations.length === 0 || verdict.operations.includes("gate.tamper")))
         return local;
       const wasIdle = refresher.keepFresh();
-      if (local?.decision !== "allow") return checkAfresh(call, asker);
+      // What only the policy allows may be anything, so a copy of unknown age is not enough for it.
+      const isDoubtful = wasIdle && verdict.operations.includes("policy.allowed");
+      if (local?.decision !== "allow" || isDoubtful) return checkAfresh(call, asker);
       if (wasIdle || saved.firstUses.size > used) refresher.soon();
       return local;
     },

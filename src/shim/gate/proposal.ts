@@ -10,7 +10,7 @@ import type { Ask } from "../client.ts";
 import { tryGit } from "../git.ts";
 import { readJsonFile, writeJsonFile } from "../state/json-file.ts";
 
-/** The committed version that was last seen, and when to put it up again: null once it is decided. */
+/** The committed version that was last seen, and when to put it up again: null while it is the approved one. */
 const schema = z.object({ format: z.literal(1), id: z.string(), againAt: z.number().nullable() });
 
 type Proposal = { brain: string; state: string; approved: string | null; ask: Ask };

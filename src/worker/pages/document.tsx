@@ -1,13 +1,19 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Detail } from "../../core/review/api.ts";
-import { diffLines } from "../../core/review/diff.ts";
+import { diffLines, isShowable } from "../../core/review/diff.ts";
 import { titleOfAsset } from "../../core/review/ids.ts";
 import type { Page } from "./page.tsx";
-import { Banner, History, Verbatim } from "./parts.tsx";
+import { Banner, History, Prose, Verbatim } from "./parts.tsx";
 
 const classes: Record<string, string> = { "+": "good", "-": "bad", "@": "aside" };
 
 export function Diff({ change }: { change: NonNullable<Detail["change"]> }): JSX.Element {
+  if (!isShowable(change))
+    return (
+      <p>
+        <Prose text="This change is too large for a page. Read it with `brain review show`, and approve it there." />
+      </p>
+    );
   return (
     <pre class="diff">
       {diffLines(change).map((line) => (
@@ -35,7 +41,13 @@ export function documentPage({ asset, version, change, history }: Detail, now: n
             <button type="submit" name="decision" value="reject">
               Roll back
             </button>
-            <button type="submit" name="decision" value="approve" class="primary">
+            <button
+              type="submit"
+              name="decision"
+              value="approve"
+              class="primary"
+              disabled={!isShowable(change)}
+            >
               Keep
             </button>
           </div>

@@ -89,7 +89,7 @@ function Assets({ items, now }: { items: Item[]; now: number }): JSX.Element {
         {items.map((item) => (
           <li>
             <label class="choice">
-              <input type="checkbox" name="item" value={fieldOf(item)} checked />
+              <input type="checkbox" name="item" value={fieldOf(item)} checked={!pathOf(item.id)} />
               <Line item={item} now={now} />
             </label>
             {pathOf(item.id) && (

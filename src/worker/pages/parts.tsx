@@ -9,7 +9,7 @@ export type Tone = "good" | "bad" | "warn" | "plain";
 
 /** Text from an agent. What would be invisible is spelled out and marked, and nothing is reordered. */
 export function Verbatim({ text }: { text: string }): JSX.Element {
-  const parts = visible(text).split(/(⟨U\+[0-9A-F]+⟩)/);
+  const parts = visible(text).split(/((?:⟨U\+[0-9A-F]+⟩){1,100})/);
   return (
     <span class="verbatim">{parts.map((part, index) => (index % 2 === 1 ? <mark>{part}</mark> : part))}</span>
   );

@@ -5,16 +5,24 @@ import { type Page, respond } from "./page.tsx";
 import { Banner, Prose } from "./parts.tsx";
 
 function badLinkPage({ status, message }: Problem): Page {
+  // A failure of ours may have come after the decision was stored.
+  const title = status >= 500 ? "Something went wrong" : "This visit decided nothing";
+  const earlier =
+    status >= 500
+      ? "Your decision may have been stored all the same."
+      : "A decision that was made earlier still stands.";
   const content = (
     <>
-      <h1>Nothing was decided</h1>
+      <h1>{title}</h1>
       <Banner tone="bad" title={message} />
       <p>
-        <Prose text="`brain review` in your terminal lists what is waiting, with fresh links." />
+        <Prose
+          text={`${earlier} \`brain review\` in your terminal lists what is waiting and what is granted, with fresh links.`}
+        />
       </p>
     </>
   );
-  return { title: "Nothing was decided", content, status };
+  return { title, content, status };
 }
 
 function signInPage({ status, message }: Problem, to: string, hasTried: boolean): Page {

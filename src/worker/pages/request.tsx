@@ -2,6 +2,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import { tierOf } from "../../core/classify/operations.ts";
 import type { Decided, Detail } from "../../core/review/api.ts";
 import type { ReviewRequest } from "../../core/review/asset.ts";
+import { isShowable } from "../../core/review/diff.ts";
 import { titleOfAsset } from "../../core/review/ids.ts";
 import { outcomeOf } from "../../core/review/status.ts";
 import type { GrantKind, Subject } from "../../core/review/subject.ts";
@@ -26,7 +27,7 @@ const tones: Record<ReviewRequest["state"], Tone> = {
   superseded: "plain",
 };
 
-function DecisionForm({ grants }: ReviewRequest): JSX.Element {
+function DecisionForm({ grants, canApprove }: { grants: GrantKind[]; canApprove: boolean }): JSX.Element {
   return (
     <form method="post" class="card">
       {grants.length > 1 && (
@@ -48,7 +49,7 @@ function DecisionForm({ grants }: ReviewRequest): JSX.Element {
         <button type="submit" name="decision" value="reject">
           Reject
         </button>
-        <button type="submit" name="decision" value="approve" class="primary">
+        <button type="submit" name="decision" value="approve" class="primary" disabled={!canApprove}>
           {grants.length === 1 && grants[0] === "once" ? "Approve once" : "Approve"}
         </button>
       </div>
@@ -69,8 +70,9 @@ type Shown = {
 export function requestPage({ detail, request, subject, now, refusal, notes }: Shown): Page {
   const isPending = request.state === "pending";
   // The heading must not make a call of several privileged parts look like its first.
-  const others =
-    subject.kind === "call" ? subject.operations.filter((id) => tierOf(id) === "privileged").length - 1 : 0;
+  const named =
+    subject.kind === "call" ? subject.operations.filter((id) => tierOf(id) === "privileged") : [detail.asset];
+  const canApprove = subject.kind !== "write" || (detail.change !== null && isShowable(detail.change));
   const content = (
     <>
       <p class="eyebrow">
@@ -78,7 +80,7 @@ export function requestPage({ detail, request, subject, now, refusal, notes }: S
         {isPending && ` · expires in ${spoken(request.expiresAt - now)}`}
       </p>
       <h1>
-        <Verbatim text={titleOfAsset(detail.asset) + (others > 0 ? `, and ${others} more` : "")} />
+        <Verbatim text={named.map(titleOfAsset).join(". ")} />
       </h1>
       {refusal && (
         <Banner tone="warn" title="This changed nothing">
@@ -95,7 +97,7 @@ export function requestPage({ detail, request, subject, now, refusal, notes }: S
       )}
       <Notes notes={notes} />
       <SubjectView subject={subject} asker={request.asker} detail={detail} />
-      {isPending && <DecisionForm {...request} />}
+      {isPending && <DecisionForm grants={request.grants} canApprove={canApprove} />}
       <History asset={detail.asset} entries={detail.history} now={now} />
     </>
   );

@@ -46,7 +46,7 @@ function CallSubject({ subject: { call, operations, reason, boundTo }, asker }: 
                   </code>
                 </p>
               ))}
-              <small>as they were when it asked</small>
+              <small>unchanged since it asked, as the asking machine reports</small>
             </Fact>
           )}
         </dl>
