@@ -1,0 +1,36 @@
+import { Command } from "@commander-js/extra-typings";
+import { Problem } from "../core/problem.ts";
+import { version } from "../core/version.ts";
+import { catalog } from "./catalog.ts";
+import { overview } from "./overview.ts";
+
+type CommandFile = { define: (command: Command) => void };
+
+async function programFor(invoked: string | undefined): Promise<Command> {
+  const program = new Command("brain")
+    .version(version)
+    .showHelpAfterError("Add --help to see how it is used.")
+    .enablePositionalOptions();
+  program.helpInformation = overview;
+  for (const [name, summary] of Object.values(catalog).flatMap((group) => Object.entries(group))) {
+    const command = program.command(name).description(`${summary}.`);
+    if (name !== invoked) continue;
+    // Only the command that runs is loaded: the others' libraries would triple the start-up.
+    const file: CommandFile = await import(`./commands/${name}.ts`);
+    file.define(command);
+  }
+  return program;
+}
+
+export async function run(): Promise<void> {
+  const [first, second] = process.argv.slice(2);
+  try {
+    const program = await programFor(first === "help" || first === "--" ? second : first);
+    await program.parseAsync();
+  } catch (error) {
+    // A refusal by the system (no permission, a full disk) names its own cause; a stack adds nothing.
+    if (!(error instanceof Problem || (error instanceof Error && "syscall" in error))) throw error;
+    process.stderr.write(`brain: ${error.message}\n`);
+    process.exitCode = 1;
+  }
+}
