@@ -84,7 +84,11 @@ export function drawLabels(pen: CanvasRenderingContext2D, frame: Frame, byRank: 
   const isFew = lit !== undefined && lit.size <= FEW_LIT;
   const labelDocuments = (): void => {
     // A document at the root is in no folder whose name would say what it is.
-    const wanted = shown.filter(({ document }) => !chosen.has(document) && (isFew || !document.path.includes("/") || place(document).r >= LEAST_ROOM.document));
+    const wanted = shown.filter(
+      ({ document }) =>
+        !chosen.has(document) &&
+        (isFew || !document.path.includes("/") || place(document).r >= LEAST_ROOM.document),
+    );
     for (const { document, dot } of wanted.slice(0, MOST_TRIED)) {
       writer.write(
         shortName(document.path),
@@ -101,10 +105,12 @@ export function drawLabels(pen: CanvasRenderingContext2D, frame: Frame, byRank: 
     const isInner = folder.path.includes("/");
     if (r < LEAST_ROOM[isInner ? "innerFolder" : "folder"] || !isInView(frame, { x, y, r })) continue;
     const style = { font: font(600, isInner ? 11 : 12.5), colour: palette.soft };
-    writer.write(`${shortName(folder.path)}/`, style, () => [
-      [x, y - r - (r < 30 || lit ? 7 : 4)],
-      [x, y + r + 8],
-    ]);
+    // Its name stays above it where it can: below, it would seem to be the next folder's.
+    const onRim = (turn: number): [number, number] => [
+      x + (r + 7) * Math.sin(turn),
+      y - (r + 7) * Math.cos(turn),
+    ];
+    writer.write(`${shortName(folder.path)}/`, style, () => [0, -0.35, 0.35, -0.7, 0.7, Math.PI].map(onRim));
   }
   if (!isFew) labelDocuments();
 }

@@ -1,7 +1,8 @@
 import { MultiGraph } from "graphology";
 import Sigma from "sigma";
+import { pathLine } from "sigma/rendering";
 import type { Explorer } from "../core/graph/explore.ts";
-import type { GraphDocument } from "../core/graph/graph.ts";
+import type { GraphDocument, Zone } from "../core/graph/graph.ts";
 import type { Circle } from "../core/graph/layout.ts";
 import { element } from "./dom.ts";
 import { drawLabels } from "./labels.ts";
@@ -10,7 +11,7 @@ import { readPalette } from "./palette.ts";
 import { DOT, type Focus, type Frame, penOf } from "./scene.ts";
 
 type Node = { x: number; y: number; document: GraphDocument };
-type Edge = { from: GraphDocument; to: GraphDocument };
+type Edge = { zone: Zone };
 type Bounds = { x: [number, number]; y: [number, number] };
 
 /** A map is at least this wide, or a brain of three files would be three huge dots. */
@@ -34,16 +35,18 @@ function boundsOf(circles: Circle[], leastReach: number): Bounds {
   return { x: along("x"), y: along("y") };
 }
 
-function networkOf({ graph, documents }: Explorer): MultiGraph<Node, Edge> {
-  const network = new MultiGraph<Node, Edge>();
-  for (const document of graph.documents)
-    network.addNode(document.path, { x: document.x, y: document.y, document });
-  for (const link of graph.links) {
+/** Only the links that show are in the network, since a hidden one costs each frame as much. The chosen document's are marks. */
+function connect(
+  network: MultiGraph<Node, Edge>,
+  { graph, documents }: Explorer,
+  { lit, selected }: Focus,
+): void {
+  network.clearEdges();
+  for (const link of selected ? [] : graph.links) {
     const [from, to] = [documents.get(link.from), documents.get(link.to)];
-    if (from && to && from !== to && !link.dead && !network.hasEdge(to.path, from.path))
-      network.addEdge(from.path, to.path, { from, to });
+    if (!from || !to || link.dead || (lit && !(lit.has(from) && lit.has(to)))) continue;
+    if (!network.hasEdge(to.path, from.path)) network.addEdge(from.path, to.path, { zone: from.zone });
   }
-  return network;
 }
 
 /** The graph on WebGL, between a canvas of folders and one of marks and labels. It throws where there is no WebGL. */
@@ -61,13 +64,16 @@ export class BrainMap {
 
   constructor(container: HTMLElement, explorer: Explorer, onPick: (path: string | undefined) => void) {
     const { documents, folders } = explorer.graph;
-    const network = networkOf(explorer);
+    const network = new MultiGraph<Node, Edge>();
+    for (const document of documents)
+      network.addNode(document.path, { x: document.x, y: document.y, document });
     const bounds = boundsOf([...documents, ...folders], LEAST_REACH);
-    const faintness = Math.min(0.45, Math.max(0.035, 3.2 / Math.sqrt(network.size)));
     const isLit = (document: GraphDocument): boolean => this.#focus.lit?.has(document) ?? true;
     this.#explorer = explorer;
     this.#byRank = documents.toSorted((a, b) => b.r - a.r);
     this.#sigma = new Sigma(network, container, {
+      // With the default paths, which include curves, each link would be 66 vertices instead of 4.
+      primitives: { edges: { paths: [pathLine()] } },
       styles: {
         nodes: {
           x: { attribute: "x" },
@@ -78,10 +84,8 @@ export class BrainMap {
         },
         edges: {
           size: 0.01,
-          color: ({ from }: Edge) => this.#palette[from.zone],
-          opacity: () => (this.#focus.lit && this.#focus.lit.size < 150 ? 0.45 : faintness),
-          visibility: ({ from, to }: Edge) =>
-            !this.#focus.selected && isLit(from) && isLit(to) ? "visible" : "hidden",
+          color: ({ zone }: Edge) => this.#palette[zone],
+          opacity: () => Math.min(0.45, Math.max(0.035, 3.2 / Math.sqrt(network.size))),
         },
       },
       settings: {
@@ -90,7 +94,6 @@ export class BrainMap {
         zoomToSizeRatioFunction: (ratio) => ratio,
         minEdgeThickness: 1.6,
         nodePickingPadding: 4,
-        hideEdgesOnMove: network.size > MANY_LINKS,
         enableCameraRotation: false,
         stagePadding: 24,
         minCameraRatio: Math.min(0.4, 120 / (bounds.x[1] - bounds.x[0])),
@@ -101,11 +104,13 @@ export class BrainMap {
     container.prepend(this.#canvases.under);
     container.append(this.#canvases.over);
     this.#sigma.on("afterRender", () => this.#draw());
+    // An animation's last frame is drawn while it still moves, and so without the links.
+    this.#sigma.getCamera().on("animationEnd", () => this.#sigma.scheduleRender());
     this.#sigma.on("clickNode", ({ node }) => onPick(node));
     this.#sigma.on("clickStage", () => onPick(undefined));
     this.#sigma.on("enterNode", ({ node }) => this.hover(node));
     this.#sigma.on("leaveNode", () => this.hover(undefined));
-    this.#sigma.setCustomBBox(bounds).refresh();
+    this.#sigma.setCustomBBox(bounds);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       this.#palette = readPalette();
       this.#sigma.refresh();
@@ -114,7 +119,9 @@ export class BrainMap {
 
   show(focus: Focus): void {
     this.#focus = focus;
-    this.#sigma.scheduleRefresh();
+    const network = this.#sigma.getGraph();
+    connect(network, this.#explorer, focus);
+    this.#sigma.setSetting("hideEdgesOnMove", network.size > MANY_LINKS).scheduleRefresh();
   }
 
   hover(path: string | undefined): void {

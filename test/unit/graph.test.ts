@@ -125,6 +125,12 @@ test("a title and an opening are plain text, with secrets masked", () => {
   expect(excerpt).not.toContain(token.slice(4));
 });
 
+test("a line of half a million spaces is read to its end", () => {
+  expect(
+    factsOf("a.md", `# A\n${" ".repeat(500_000)}\u00a0x\n\n\u00a0${" ".repeat(500_000)}[b](b.md)`).references,
+  ).toMatchObject([{ target: "b.md" }, { kind: "mention" }]);
+});
+
 test("any text gives a graph", () => {
   const piece = fc.oneof(
     fc.string({ unit: "binary" }),

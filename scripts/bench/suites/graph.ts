@@ -1,14 +1,18 @@
 // The graph page at 2,000 documents against the same page at 20, on a real Worker and Gitea.
-import type { Browser, Page } from "playwright-core";
+import type { Browser, CDPSession, Page } from "playwright-core";
+import { SECOND } from "../../../src/core/time.ts";
 import { launchBrowser } from "../../support/browser.ts";
 import { Forge } from "../../support/forge.ts";
 import { largeBrain } from "../../support/large-brain.ts";
 import { Relay } from "../../support/relay.ts";
 import { until } from "../../support/until.ts";
-import { type Figure, interleaved } from "../measure.ts";
+import { type Figure, median } from "../measure.ts";
 
 const SIZES = [20, 2000];
-const FRAMES = 10;
+const FRAMES = 6;
+const ROUNDS = 5;
+
+type Bench = { pages: Page[]; session: CDPSession };
 
 async function openGraph(browser: Browser, { url, settings }: Relay): Promise<Page> {
   const headers = { authorization: `Bearer ${settings.BRAIN_OWNER_KEY}` };
@@ -37,18 +41,35 @@ async function drag(page: Page): Promise<void> {
   await page.mouse.move(420, 600, { steps: FRAMES / 2 });
 }
 
+/** The CPU time so far of the pages' own processes, and of the one that stands for the GPU. */
+async function cpuOf(session: CDPSession): Promise<[page: number, gpu: number]> {
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  const of = (wanted: string): number =>
+    processInfo.reduce((sum, { type, cpuTime }) => sum + (type === wanted ? cpuTime * SECOND : 0), 0);
+  return [of("renderer"), of("GPU")];
+}
+
+/** The target is on the page's own work. With no GPU, Chromium draws WebGL on the CPU, which is told beside it. */
 async function compare(
   name: string,
-  pages: Page[],
+  { pages, session }: Bench,
   atMost: number,
   steps: number,
   act: (page: Page) => Promise<unknown>,
 ): Promise<Figure> {
-  const [small = 0, large = 0] = await interleaved(
-    9,
-    pages.map((page) => () => act(page)),
-  );
-  const detail = `${(large / steps).toFixed(0)} ms against ${(small / steps).toFixed(0)} ms`;
+  const sides = pages.map((page) => ({ page, own: [] as number[], gpu: [] as number[] }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { page, own, gpu } of sides) {
+      const before = await cpuOf(session);
+      await act(page);
+      const after = await cpuOf(session);
+      own.push((after[0] - before[0]) / steps);
+      gpu.push((after[1] - before[1]) / steps);
+    }
+  }
+  const [small = 0, large = 0] = sides.map(({ own }) => median(own));
+  const drawing = sides.map(({ gpu }) => median(gpu).toFixed(0)).reverse();
+  const detail = `${large.toFixed(0)} ms of CPU against ${small.toFixed(0)}; the GPU's process ${drawing.join(" ms against ")}`;
   return {
     name: `${name}, 2,000 documents against 20`,
     value: large / small,
@@ -58,12 +79,13 @@ async function compare(
   };
 }
 
-async function measure(pages: Page[]): Promise<Figure[]> {
+async function measure(bench: Bench): Promise<Figure[]> {
+  const { pages } = bench;
   for (const page of pages) {
     await page.mouse.move(420, 600);
     await page.mouse.down();
   }
-  const dragging = await compare("A frame of a drag", pages, 2, FRAMES, drag);
+  const dragging = await compare("A frame of a drag", bench, 2, FRAMES, drag);
   for (const page of pages) await page.mouse.up();
 
   const showing = (fragments: string[]) => async (page: Page) => {
@@ -74,8 +96,8 @@ async function measure(pages: Page[]): Promise<Figure[]> {
   };
   return [
     dragging,
-    await compare("Lighting a level", pages, 3, 2, showing(["level=NO", "level=SEMI"])),
-    await compare("A search", pages, 3, 2, showing(["search=co", "search=coach"])),
+    await compare("Lighting a level", bench, 3, 2, showing(["level=NO", "level=SEMI"])),
+    await compare("A search", bench, 3, 2, showing(["search=co", "search=coach"])),
   ];
 }
 
@@ -85,7 +107,8 @@ export async function run(): Promise<Figure[]> {
   try {
     for (const size of SIZES)
       workers.push(await Relay.start(await forge.repository(largeBrain(size)), { isDirect: true }));
-    return await measure(await Promise.all(workers.map((worker) => openGraph(browser, worker))));
+    const pages = await Promise.all(workers.map((worker) => openGraph(browser, worker)));
+    return await measure({ pages, session: await browser.newBrowserCDPSession() });
   } finally {
     await browser.close();
     for (const worker of workers) await worker.remove();

@@ -35,7 +35,7 @@ export type Facts = {
 const wikiLink = /\[\[([^[\]|\\]{1,300})(?:\\?\|[^[\]]{0,300})?\]\]/g;
 const pathInPassing = /(?<![^\s`"'(*|])[\p{L}\p{N}_./-]{1,300}\.(?:md|ya?ml)(?![\p{L}\p{N}#/])/gu;
 const linkDefinition = /^ {0,3}\[(?!\^)[^\]]{1,300}\]: +<?([^\s<>]{1,300}\.md(?:#[^\s<>]{1,300})?)/i;
-const notProse = /^\s*(?:$|#|\||<|!\[|\[!|[-=*_\s]+$)/;
+const notProse = /^(?:[#|<]|!\[|\[!|[-=*_\s]*$)/;
 
 /** Tools disagree on where punctuation leaves a hyphen, so anchors are compared without. */
 export function bareAnchor(title: string): string {
@@ -50,9 +50,9 @@ function plain(markdown: string, most: number): string {
 }
 
 function openingOf(lines: string[]): string {
-  const start = lines.findIndex((line) => !notProse.test(line));
+  const start = lines.findIndex((line) => !notProse.test(line.trim()));
   const some = start < 0 ? [] : lines.slice(start, start + 6);
-  const end = some.findIndex((line) => notProse.test(line));
+  const end = some.findIndex((line) => notProse.test(line.trim()));
   return some
     .slice(0, end < 0 ? undefined : end)
     .map((line) => line.replace(/^\s*(?:>|[-*+] (?:\[.\])?)/, ""))

@@ -16,6 +16,8 @@ const tones: Record<Status, Tone> = {
   unknown: "plain",
 };
 
+const barOrder: Status[] = ["up", "degraded", "down", "unknown", "stopped"];
+
 type Parts = { service: Service; all: Service[] };
 
 function heldBy({ service, all }: Parts): Service[] {
@@ -40,7 +42,7 @@ function Row({ service, note }: { service: Service; note?: string }): JSX.Elemen
   const { name, status, detail, image, port, ms } = service;
   const facts =
     note ??
-    [image, port && `:${port}`, status === "up" && ms !== undefined && `${ms} ms`].filter(Boolean).join("  ");
+    [port && `:${port}`, image, status === "up" && ms !== undefined && `${ms} ms`].filter(Boolean).join("  ");
   return (
     <li class={`row is-${status}`}>
       <span class="dot" role="img" aria-label={status} title={status} />
@@ -131,26 +133,26 @@ function Tally({
 }): JSX.Element | null {
   const some = all.filter((service) => service.type === type);
   const count = (status: Status): number => some.filter((service) => service.status === status).length;
-  const present = statuses.filter((status) => count(status) > 0);
+  const others = statuses.filter((status) => status !== "up" && count(status) > 0);
+  const faults = others.map((status) => `${count(status)} ${status}`).join(", ") || "All well";
   if (some.length === 0) return null;
   return (
     <div class="card tally">
       <small>{label}</small>
       <p>
-        <strong>{count("up") + count("degraded")}</strong> of {some.length} up{count("degraded") > 0 && `, ${count("degraded")} degraded`}
+        <strong>{count("up") + count("degraded")}</strong> of {some.length} up
       </p>
       <svg viewBox={`0 0 ${some.length} 1`} preserveAspectRatio="none" role="img">
-        <title>{present.map((status) => `${count(status)} ${status}`).join(", ")}</title>
+        <title>{faults}</title>
         {barOrder.map((status, index) => {
           const start = barOrder.slice(0, index).reduce((sum, before) => sum + count(before), 0);
           return <rect class={`is-${status}`} x={start} width={count(status)} height="1" />;
         })}
       </svg>
+      <small>{faults}</small>
     </div>
   );
 }
-
-const barOrder: Status[] = ["up", "degraded", "down", "unknown", "stopped"];
 
 const emptyPage: Page = {
   title: "Infrastructure",
@@ -193,7 +195,12 @@ export function infraPage({ services: all, checkedAt }: Infra): Page {
         <section class="card troubles" aria-label="Needs attention">
           <ul class="services">
             {troubles.slice(0, MOST_SHOWN.troubles).map((service) => (
-              <Row service={service} note={placeOf({ service, all }).join(" › ") || (service.type === "check" ? "Health checks" : "")} />
+              <Row
+                service={service}
+                note={
+                  placeOf({ service, all }).join(" › ") || (service.type === "check" ? "Health checks" : "")
+                }
+              />
             ))}
           </ul>
           {troubles.length > MOST_SHOWN.troubles && (
