@@ -18,6 +18,7 @@ type Bounds = { x: [number, number]; y: [number, number] };
 const LEAST_REACH = 110;
 /** With more links than this, they are left out while the map moves. */
 const MANY_LINKS = 1500;
+const WHOLE = { x: 0.5, y: 0.5, ratio: 1 };
 
 function boundsOf(circles: Circle[], leastReach: number): Bounds {
   const along = (axis: "x" | "y"): [number, number] => {
@@ -35,18 +36,15 @@ function boundsOf(circles: Circle[], leastReach: number): Bounds {
   return { x: along("x"), y: along("y") };
 }
 
-/** Only the links that show are in the network, since a hidden one costs each frame as much. The chosen document's are marks. */
-function connect(
-  network: MultiGraph<Node, Edge>,
-  { graph, documents }: Explorer,
-  { lit, selected }: Focus,
-): void {
-  network.clearEdges();
-  for (const link of selected ? [] : graph.links) {
-    const [from, to] = [documents.get(link.from), documents.get(link.to)];
-    if (!from || !to || link.dead || (lit && !(lit.has(from) && lit.has(to)))) continue;
-    if (!network.hasEdge(to.path, from.path)) network.addEdge(from.path, to.path, { zone: from.zone });
+function networkOf({ graph, documents }: Explorer): MultiGraph<Node, Edge> {
+  const network = new MultiGraph<Node, Edge>();
+  for (const document of graph.documents)
+    network.addNode(document.path, { x: document.x, y: document.y, document });
+  for (const { from, to, dead } of graph.links) {
+    const zone = documents.get(from)?.zone;
+    if (zone && !dead && !network.hasEdge(to, from)) network.addEdge(from, to, { zone });
   }
+  return network;
 }
 
 /** The graph on WebGL, between a canvas of folders and one of marks and labels. It throws where there is no WebGL. */
@@ -64,11 +62,8 @@ export class BrainMap {
 
   constructor(container: HTMLElement, explorer: Explorer, onPick: (path: string | undefined) => void) {
     const { documents, folders } = explorer.graph;
-    const network = new MultiGraph<Node, Edge>();
-    for (const document of documents)
-      network.addNode(document.path, { x: document.x, y: document.y, document });
+    const network = networkOf(explorer);
     const bounds = boundsOf([...documents, ...folders], LEAST_REACH);
-    const isLit = (document: GraphDocument): boolean => this.#focus.lit?.has(document) ?? true;
     this.#explorer = explorer;
     this.#byRank = documents.toSorted((a, b) => b.r - a.r);
     this.#sigma = new Sigma(network, container, {
@@ -79,13 +74,13 @@ export class BrainMap {
           x: { attribute: "x" },
           y: { attribute: "y" },
           size: ({ document }: Node) => document.r * DOT,
-          color: ({ document }: Node) => this.#palette[isLit(document) ? document.zone : "faded"],
+          color: ({ document }: Node) => this.#palette[document.zone],
           cursor: "pointer",
         },
         edges: {
           size: 0.01,
           color: ({ zone }: Edge) => this.#palette[zone],
-          opacity: () => Math.min(0.45, Math.max(0.035, 3.2 / Math.sqrt(network.size))),
+          opacity: Math.min(0.45, Math.max(0.035, 3.2 / Math.sqrt(network.size))),
         },
       },
       settings: {
@@ -94,6 +89,7 @@ export class BrainMap {
         zoomToSizeRatioFunction: (ratio) => ratio,
         minEdgeThickness: 1.6,
         nodePickingPadding: 4,
+        hideEdgesOnMove: network.size > MANY_LINKS,
         enableCameraRotation: false,
         stagePadding: 24,
         minCameraRatio: Math.min(0.4, 120 / (bounds.x[1] - bounds.x[0])),
@@ -110,18 +106,18 @@ export class BrainMap {
     this.#sigma.on("clickStage", () => onPick(undefined));
     this.#sigma.on("enterNode", ({ node }) => this.hover(node));
     this.#sigma.on("leaveNode", () => this.hover(undefined));
-    this.#sigma.setCustomBBox(bounds);
+    this.#sigma.setCustomBBox(bounds).refresh();
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       this.#palette = readPalette();
       this.#sigma.refresh();
     });
   }
 
+  /** The network is only veiled, and what is lit is drawn over it: styling each node again would take far longer. */
   show(focus: Focus): void {
     this.#focus = focus;
-    const network = this.#sigma.getGraph();
-    connect(network, this.#explorer, focus);
-    this.#sigma.setSetting("hideEdgesOnMove", network.size > MANY_LINKS).scheduleRefresh();
+    this.#sigma.getStageCanvas().classList.toggle("veiled", focus.lit !== undefined);
+    this.#draw();
   }
 
   hover(path: string | undefined): void {
@@ -137,16 +133,20 @@ export class BrainMap {
   /** Moves to where some documents all show; with none, to the whole map. */
   frame(documents: GraphDocument[]): void {
     const sigma = this.#sigma;
-    const options = { duration: this.#duration, easing: "quadraticInOut" } as const;
-    if (documents.length === 0) return void sigma.getCamera().reset(options);
+    if (documents.length === 0) return void this.#moveTo(WHOLE);
     const { x, y } = boundsOf(documents, LEAST_REACH);
     const { width, height } = sigma.getDimensions();
     const scale = this.#placer()({ x: 0, y: 0, r: 1 }).r * sigma.getCamera().ratio;
     const ratio = 1.25 * scale * Math.max((x[1] - x[0]) / width, (y[1] - y[0]) / height);
     const middle = sigma.graphToFramedGraph({ x: (x[0] + x[1]) / 2, y: (y[0] + y[1]) / 2 });
-    void sigma
-      .getCamera()
-      .animate(ratio < 0.9 ? { ...middle, ratio } : { x: 0.5, y: 0.5, ratio: 1 }, options);
+    this.#moveTo(ratio < 0.9 ? { ...middle, ratio } : WHOLE);
+  }
+
+  #moveTo(to: typeof WHOLE): void {
+    const camera = this.#sigma.getCamera();
+    const distance = Math.hypot(camera.x - to.x, camera.y - to.y, camera.ratio - to.ratio);
+    if (distance > 1e-6 || camera.isAnimating())
+      void camera.animate(to, { duration: this.#duration, easing: "quadraticInOut" });
   }
 
   /** The camera never turns, so two points fix the whole projection. */

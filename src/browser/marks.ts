@@ -1,4 +1,4 @@
-import type { GraphDocument } from "../core/graph/graph.ts";
+import type { GraphDocument, Link } from "../core/graph/graph.ts";
 import type { Circle } from "../core/graph/layout.ts";
 import { DOT, drawDisc, type Frame, isInView } from "./scene.ts";
 
@@ -33,11 +33,21 @@ function drawArrow(pen: CanvasRenderingContext2D, from: Circle, to: Circle): voi
   pen.lineTo(...off({ x, y }, -6, -0.45));
 }
 
-function drawLinksOf(pen: CanvasRenderingContext2D, frame: Frame, document: GraphDocument): void {
+/** The links of the chosen documents, or else those among a few lit ones. */
+function linksToDraw({ explorer, lit, selected }: Frame, chosen: GraphDocument[]): Link[] {
+  const own = chosen.flatMap(({ path }) => explorer.linksOf(path));
+  const few = lit && !selected && lit.size <= FEW ? [...lit] : [];
+  const paths = new Set(few.map(({ path }) => path));
+  const among = few.flatMap(({ path }) =>
+    explorer.linksOf(path).filter(({ from, to }) => from === path && paths.has(to)),
+  );
+  return [...new Set([...own, ...among])].filter(
+    ({ dead, from, to }) => dead !== "no such file" && from !== to,
+  );
+}
+
+function drawLinks(pen: CanvasRenderingContext2D, frame: Frame, links: Link[]): void {
   const { explorer, palette } = frame;
-  const links = explorer
-    .linksOf(document.path)
-    .filter(({ dead, from, to }) => dead !== "no such file" && from !== to);
   pen.save();
   Object.assign(pen, { lineWidth: 1.2, globalAlpha: links.length > 40 ? 0.35 : 0.75 });
   for (const link of links) {
@@ -54,17 +64,17 @@ function drawLinksOf(pen: CanvasRenderingContext2D, frame: Frame, document: Grap
 export function drawMarks(pen: CanvasRenderingContext2D, frame: Frame): void {
   const { explorer, palette, lit, selected, hovered } = frame;
   const chosen = [...new Set([selected, hovered])].filter((document) => document !== undefined);
-  for (const document of chosen) drawLinksOf(pen, frame, document);
+  drawLinks(pen, frame, linksToDraw(frame, chosen));
 
   const isFew = lit !== undefined && lit.size <= FEW;
   for (const document of lit ?? explorer.graph.documents) {
     const hasDeadLink = explorer.withDeadLinks.has(document.path);
-    if (!isFew && !document.orphan && !hasDeadLink) continue;
+    if (!lit && !document.orphan && !hasDeadLink) continue;
     const dot = dotOf(frame, document);
     if (!isInView(frame, dot)) continue;
     const colour = palette[document.zone];
     if (isFew) drawDisc(pen, { ...dot, r: dot.r + 4 }, `${colour}33`);
-    if (isFew) drawDisc(pen, dot, colour);
+    if (lit) drawDisc(pen, dot, colour);
     if (document.orphan) drawDisc(pen, { ...dot, r: dot.r * 0.62 }, palette.page);
     if (!hasDeadLink) continue;
     const badge = {

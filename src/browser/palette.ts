@@ -1,6 +1,6 @@
 import type { Zone } from "../core/graph/graph.ts";
 
-export type Palette = Record<Zone | "page" | "text" | "soft" | "disc" | "rim" | "faded" | "dead", string>;
+export type Palette = Record<Zone | "page" | "text" | "soft" | "disc" | "rim" | "dead", string>;
 
 /** The colours of the style sheet, as they are in the present theme. */
 export function readPalette(): Palette {
@@ -17,7 +17,6 @@ export function readPalette(): Palette {
     soft: colour("soft"),
     disc: colour("disc"),
     rim: colour("rim"),
-    faded: colour("faded"),
     dead: colour("dead"),
   };
 }

@@ -134,7 +134,7 @@ function Tally({
   const some = all.filter((service) => service.type === type);
   const count = (status: Status): number => some.filter((service) => service.status === status).length;
   const others = statuses.filter((status) => status !== "up" && count(status) > 0);
-  const faults = others.map((status) => `${count(status)} ${status}`).join(", ") || "All well";
+  const faults = others.map((status) => `${count(status)}\u00a0${status}`).join(", ") || "All well";
   if (some.length === 0) return null;
   return (
     <div class="card tally">
