@@ -3,7 +3,7 @@ import { KB, readJson } from "../core/access/body.ts";
 import { parse } from "../core/parse.ts";
 import { Problem } from "../core/problem.ts";
 import { decideSchema, logQuerySchema, pageQuerySchema } from "../core/review/api.ts";
-import { splitId, splitVersion } from "../core/review/ids.ts";
+import { isAssetId, splitId, splitVersion } from "../core/review/ids.ts";
 import { inboxLink, requestLink } from "../core/review/link.ts";
 import { required, type Settings } from "../core/settings/settings.ts";
 import { send } from "../services/notify.ts";
@@ -43,7 +43,7 @@ export const ownerHandlers: WorkerHandlers<
 
   "POST /reviews/decide": async ({ req, env, get, json }) => {
     const { ids, ...decision } = parse(decideSchema, await readJson(req.raw, 64 * KB), "The decision");
-    if (decision.decision === "approve" && ids.length > 1 && ids.some((id) => splitId(id).request)) {
+    if (decision.decision === "approve" && ids.filter((id) => splitId(id).request).length > 1) {
       throw new Problem(422, "Privileged requests are approved one by one. Name one.");
     }
     return json(await decideAll(env, ids.map(splitVersion), { ...decision, by: `key ${get("key").id}` }));
@@ -61,6 +61,10 @@ export const ownerHandlers: WorkerHandlers<
     return json({ sent: true });
   },
 
-  "GET /log": async ({ req, env, json }) =>
-    json(await inboxOf(env).log(parse(logQuerySchema, req.query(), "The query"))),
+  "GET /log": async ({ req, env, json }) => {
+    const query = parse(logQuerySchema, req.query(), "The query");
+    if (query.asset && !isAssetId(query.asset))
+      throw new Problem(404, "There is no such asset. `brain log` alone shows them all.");
+    return json(await inboxOf(env).log(query));
+  },
 };

@@ -1,8 +1,8 @@
-import { assetOf, type Env } from "../../durable-objects/env.ts";
+import { assetOf, type Env, settingsOf } from "../../durable-objects/env.ts";
 import { Problem } from "../core/problem.ts";
 import type { Decided, Detail } from "../core/review/api.ts";
 import { type Decision, refused } from "../core/review/asset.ts";
-import { isAssetId, splitId } from "../core/review/ids.ts";
+import { isAssetId, POLICY, splitId } from "../core/review/ids.ts";
 
 /** A request or a reversible asset, with the version that the person saw, if they were shown one. */
 export type Target = { id: string; version?: string | undefined };
@@ -22,6 +22,18 @@ export async function decideAll(
         : refused("There is no such asset or request.");
       if (outcome.type === "refused") return void result.refused.push({ id, why: outcome.why });
       result.decided.push(id);
+      if (
+        request &&
+        decision.decision === "approve" &&
+        asset !== POLICY &&
+        settingsOf(env).BRAIN_PHASE !== 2
+      ) {
+        result.notes.push({
+          id: asset,
+          what: "the Worker is in phase 1, where no grant counts: start it with BRAIN_PHASE=2",
+          isDone: false,
+        });
+      }
       const ending = "ending" in outcome ? outcome.ending : undefined;
       if (ending) result.notes.push({ id: asset, what: ending.what, isDone: ending.isDone });
     }),

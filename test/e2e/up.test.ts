@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Daemon } from "../../scripts/support/daemon.ts";
@@ -45,6 +45,15 @@ test("Ctrl-C and SIGKILL both leave nothing running, and the next start has all 
       await sandbox.git(["rev-parse", "HEAD"]),
     );
   }
+});
+
+test("a start with less than the last one, or without its brain, says so", async (context) => {
+  const { sandbox, daemon } = await started(context);
+  await daemon.stop();
+  renameSync(sandbox.brainDir, join(sandbox.home, "moved"));
+  const again = await Daemon.start(sandbox, ["up", "--new", ...anyPorts]);
+  await again.stop();
+  expect(again.output).toMatch(/last served, .* is gone.*Made a starter brain.*last start was in phase 2/s);
 });
 
 test("a taken port and a locked state folder are each named, with the way out", async (context) => {

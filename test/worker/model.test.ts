@@ -81,8 +81,10 @@ class Model {
 
   async decide({ command, decision, grant }) {
     const [state, known] = [this.stateOf(command), this.calls[command]];
-    if (!known) return;
-    const isValid = decision === "revoke" ? state === "once" || state === "standing" : state === "pending";
+    // A rejection that has run out can be taken back too, which changes nothing.
+    if (!known || (decision === "revoke" && state === "unknown" && known.state === "rejected")) return;
+    const isValid =
+      decision === "revoke" ? ["once", "standing", "rejected"].includes(state) : state === "pending";
     expect((await decide(known.request, decision, grant)).decided).toHaveLength(isValid ? 1 : 0);
     const next = {
       approve: { state: grant, until: grant === "once" ? world.now + HOUR : Infinity },

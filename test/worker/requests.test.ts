@@ -129,12 +129,27 @@ test("a rejected call is not asked again for a day", async () => {
   expect(await listed("requests")).toHaveLength(1);
 });
 
+test("a rejection that is taken back lets the call ask anew, and allows nothing", async () => {
+  const { request } = await check(command);
+  for (const decision of ["reject", "revoke"])
+    expect((await decide(request, decision)).decided).toEqual([request]);
+  expect(await check(command)).toMatchObject({
+    decision: "deny",
+    reason: expect.stringContaining("has been asked"),
+  });
+});
+
+test("approving a privileged operation names its pending requests instead", async () => {
+  const { request } = await check(command);
+  expect((await decide("volume.delete", "approve")).refused[0].why).toContain(request);
+});
+
 test("a request expires after a day, and can then not be approved", async () => {
   const { request } = await check(command);
   await pass(DAY, ["volume.delete"]);
   expect(await listed("requests")).toEqual([]);
   expect((await decide(request, "approve")).refused).toMatchObject([
-    { why: "This request is expired already." },
+    { why: expect.stringContaining("expired already") },
   ]);
 });
 

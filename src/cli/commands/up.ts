@@ -1,30 +1,58 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Command } from "@commander-js/extra-typings";
+import { authorFallback } from "../../shim/git.ts";
 import { findBrain, isBrain } from "../../shim/local/find-brain.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
-import { DEFAULT_SHIM_PORT } from "../../shim/state/instance.ts";
+import { DEFAULT_SHIM_PORT, type Instance, readInstance } from "../../shim/state/instance.ts";
 import { createBrain } from "../create-brain.ts";
 import { brainOption, stateOption, wholeNumber } from "../options.ts";
-import { note, print } from "../output.ts";
+import { note, print, yellow } from "../output.ts";
 import { stopRequested } from "../signals.ts";
-import { type Cleanups, startStack } from "../up/stack.ts";
+import { type Cleanups, type Stack, startStack } from "../up/stack.ts";
 import { welcome } from "../up/welcome.ts";
 
 const port = wholeNumber(0, 65535);
 
-async function findOrMakeBrain(flag: string | undefined, state: string): Promise<string> {
-  let dir: string;
+/** Where the brain is, or where a starter brain belongs. */
+function placeOfBrain(flag: string | undefined, state: string): string {
+  const named = flag || process.env.BRAIN_DIR;
+  if (named) return resolve(named);
   try {
-    dir = findBrain(flag, state);
+    const found = findBrain(undefined, state);
+    if (isBrain(found)) return found;
   } catch {
-    dir = resolve(flag || process.env.BRAIN_DIR || join(homedir(), "brain"));
+    // There is none yet, or it is gone.
   }
+  const last = readInstance(state)?.brain;
+  if (last) note(`The brain last served, ${last}, is gone. If it has moved, start again with --brain DIR.`);
+  return join(homedir(), "brain");
+}
+
+async function findOrMakeBrain(flag: string | undefined, state: string): Promise<string> {
+  const dir = placeOfBrain(flag, state);
   if (!isBrain(dir)) {
     await createBrain(dir);
     note(`Made a starter brain in ${dir}.`);
   }
   return dir;
+}
+
+/** Settings are not remembered, so a start that has less than the last one says so. */
+function noteWhatIsLess(last: Instance | undefined, { phase, relay }: Stack): void {
+  const { BRAIN_PHASE, GITEA_URL, GITEA_TOKEN } = last?.settings ?? {};
+  if (BRAIN_PHASE === "2" && phase === 1)
+    note(
+      yellow(
+        "The last start was in phase 2, and in phase 1 no grant counts. For that again, set BRAIN_PHASE=2.",
+      ),
+    );
+  if (GITEA_URL && relay.kind === "off")
+    note(
+      yellow(
+        `The last start had a Gitea. For that again, ${GITEA_TOKEN ? "add --gitea" : "set GITEA_URL, GITEA_TOKEN and BRAIN_REPO"}.`,
+      ),
+    );
 }
 
 export function define(command: Command): void {
@@ -44,10 +72,12 @@ export function define(command: Command): void {
       const cleanups: Cleanups = [];
       try {
         note("Starting…");
+        const last = readInstance(state);
         const stack = await startStack(options, cleanups);
         // Until here a signal simply ends this process, and the tethers end the rest.
         const stopped = stopRequested();
-        print(welcome(stack, options));
+        noteWhatIsLess(last, stack);
+        print(welcome(stack, options, await authorFallback(brain)));
         const failure = await Promise.race([stopped, ...stack.programs.map(({ ended }) => ended)]);
         if (failure) throw failure;
       } finally {

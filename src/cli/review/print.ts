@@ -2,7 +2,7 @@ import { tierOf, titleOf } from "../../core/classify/operations.ts";
 import { viewOf } from "../../core/gate/answer.ts";
 import type { Detail, List } from "../../core/review/api.ts";
 import { diffLines } from "../../core/review/diff.ts";
-import { titleOfAsset, versionedId } from "../../core/review/ids.ts";
+import { headingOf, versionedId } from "../../core/review/ids.ts";
 import { sectionTitles, stateOfItem } from "../../core/review/items.ts";
 import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
 import { outcomeOf } from "../../core/review/status.ts";
@@ -26,11 +26,7 @@ export function printLists(lists: List[], link: string | null): void {
     print(bold(`${sectionTitles[section]} (${total})`));
     print(
       table(
-        items.map((item) => [
-          visibleLine(versionedId(item), 300),
-          dim(stateOfItem(item, now)),
-          visibleLine(item.title, 80),
-        ]),
+        items.map((item) => [visibleLine(versionedId(item), 300), dim(stateOfItem(item, now)), item.title]),
         "  ",
       ),
     );
@@ -102,7 +98,7 @@ export function printDetail(
   const now = Date.now();
   print(
     bold(
-      `${visibleLine(request?.id ?? versionedId({ id: asset, version: String(version) }), 300)}: ${titleOfAsset(asset)}`,
+      `${visibleLine(request?.id ?? versionedId({ id: asset, version: String(version) }), 300)}: ${headingOf(asset, subject)}`,
     ),
   );
   if (request && subject) {

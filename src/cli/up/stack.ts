@@ -114,7 +114,12 @@ export async function startStack(options: StackOptions, cleanups: Cleanups): Pro
     shimUrl: `http://127.0.0.1:${port}`,
     // All but the secrets that the user gave: those stay out of the state folder.
     settings: {
-      ...pickSettings({ BRAIN_PUBLIC_URL: settings.BRAIN_PUBLIC_URL, GITEA_URL: url, BRAIN_REPO: repo }),
+      ...pickSettings({
+        BRAIN_PHASE: settings.BRAIN_PHASE,
+        BRAIN_PUBLIC_URL: settings.BRAIN_PUBLIC_URL,
+        GITEA_URL: url,
+        BRAIN_REPO: repo,
+      }),
       ...chosen,
     },
     pids: [process.pid, ...programs.map(({ pid }) => pid)],

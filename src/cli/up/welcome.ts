@@ -11,7 +11,7 @@ function giteaRow(relay: Relay): string[] {
   return ["Gitea", relay.gitea.url, dim(`${relay.repo}; the sign-in is in ${relay.gitea.accountFile}`)];
 }
 
-function relayTry(relay: Relay, brain: string): string[] {
+function relayTry(relay: Relay, brain: string, hasAuthor: boolean): string[] {
   if (relay.kind === "off") {
     return [
       `  3. The relay is off. ${relay.why}`,
@@ -22,13 +22,17 @@ function relayTry(relay: Relay, brain: string): string[] {
   return [
     "  3. Push an agent with broken front matter, then read the review that lands in audits/:",
     `     cd ${shellQuote(brain)} && printf -- '---\\nname: [x\\n---\\n' > agents/x.md`,
-    `     git add agents/x.md && git commit -m 'Add x' && git push ${remote} HEAD`,
+    `     git add agents/x.md && git${hasAuthor ? "" : " -c user.name=me -c user.email=me@localhost"} commit -m 'Add x' && git push ${remote} HEAD`,
     `     sleep 10 && git pull ${remote} HEAD && cat audits/*.md`,
   ];
 }
 
 /** What `brain up` prints once everything answers. */
-export function welcome({ shimUrl, workerUrl, phase, relay }: Stack, { brain, state }: StackOptions): string {
+export function welcome(
+  { shimUrl, workerUrl, phase, relay }: Stack,
+  { brain, state }: StackOptions,
+  missingAuthor: Record<string, string>,
+): string {
   const start = process.env.npm_lifecycle_event === "start" ? "npm start --" : "brain up";
   const phaseNote =
     phase === 2
@@ -65,7 +69,7 @@ export function welcome({ shimUrl, workerUrl, phase, relay }: Stack, { brain, st
     `     curl '${shimUrl}/boot?type=brainstorm&scope=architecture'`,
     "  2. Ask the gate about a call (it runs nothing):",
     `     curl ${shimUrl}/gate/check -d '${call}'`,
-    ...relayTry(relay, brain),
+    ...relayTry(relay, brain, Object.keys(missingAuthor).length === 0),
     "",
     bold("Ready. Ctrl-C stops everything."),
   ].join("\n");

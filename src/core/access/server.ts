@@ -31,13 +31,16 @@ export function buildServer<E extends Env, Side extends "shim" | "worker">(serve
     });
   }
 
-  app.notFound(({ req }) => {
-    const allowed = app.routes.filter(({ path }) => path === req.path).map(({ method }) => method);
+  const render = (problem: Problem, context: Context<E>): Response =>
+    server.pageFor?.(problem, context) ?? problem.toResponse();
+  app.notFound((context) => {
+    const { path } = context.req;
+    const allowed = app.routes.filter((route) => route.path === path).map(({ method }) => method);
     const problem =
       allowed.length > 0
-        ? new Problem(405, `${req.path} takes ${allowed.join(" or ")}.`, { allow: allowed.join(", ") })
-        : new Problem(404, `The ${server.side} has no such route. docs/api.md lists them.`);
-    return problem.toResponse();
+        ? new Problem(405, `${path} takes ${allowed.join(" or ")}.`, { allow: allowed.join(", ") })
+        : new Problem(404, `The ${server.side} has no such route. GET /openapi.json lists them.`);
+    return render(problem, context);
   });
   app.onError((error, context) => {
     // The route's pattern, never its path, which may be a signed link.
@@ -49,7 +52,7 @@ export function buildServer<E extends Env, Side extends "shim" | "worker">(serve
     if (problem !== error) server.log("request.crashed", { ...fields, cause: error.stack ?? error.message });
     else if (problem.status !== 429) server.log("request.refused", { ...fields, status: problem.status });
 
-    const response = server.pageFor?.(problem, context) ?? problem.toResponse();
+    const response = render(problem, context);
     response.headers.set("x-request-id", fields.request);
     return response;
   });

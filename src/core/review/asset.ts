@@ -40,6 +40,8 @@ export const requestSchema = z.object({
   /** When its state, or its grant's, last changed. */
   changedAt: z.number(),
   grant: grantSchema.nullable(),
+  /** Of a rejection that the person has taken back. */
+  isLifted: z.boolean().optional(),
   /** Of an approved write. */
   ending: endingSchema.optional(),
 });

@@ -62,8 +62,16 @@ function apply(step: Step, event: Event, now: number): Outcome {
     case "decide": {
       step.asset.ending = undefined;
       if (event.request) return decideRequest(step, event, now);
-      if (!isReversible)
-        return refused(`${id} is privileged, so it is always blocked. Decide its requests one by one.`);
+      if (!isReversible) {
+        const pending = step.asset.requests
+          .filter(({ state }) => state === "pending")
+          .map((request) => request.id);
+        const next =
+          pending.length > 0
+            ? `Decide its requests one by one: ${pending.slice(0, 5).join(", ")}.`
+            : "It has no pending request.";
+        return refused(`${id} is privileged, so it is always blocked. ${next}`);
+      }
       const outcome = decideAsset(step, event, now);
       if (step.asset.standing.state === "rejected") rollBack(step, now);
       return outcome;

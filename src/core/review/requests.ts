@@ -2,6 +2,7 @@
 import { DAY, HOUR } from "../time.ts";
 import { type Decision, type Event, type Outcome, type ReviewRequest, refused, type Step } from "./asset.ts";
 import { POLICY, requestId } from "./ids.ts";
+import { outcomeOf } from "./status.ts";
 
 export const ONCE_VALID_FOR = HOUR;
 export const SILENCE_AFTER_REJECTION = DAY;
@@ -13,8 +14,8 @@ function record(step: Step, request: ReviewRequest, who: string, what: string, n
   step.history.push({ at: now, who, what: `${what}: ${request.title}`, request: request.id });
 }
 
-function isSilenced({ state, changedAt }: ReviewRequest, now: number): boolean {
-  return state === "rejected" && now < changedAt + SILENCE_AFTER_REJECTION;
+function isSilenced({ state, changedAt, isLifted }: ReviewRequest, now: number): boolean {
+  return state === "rejected" && !isLifted && now < changedAt + SILENCE_AFTER_REJECTION;
 }
 
 /** Voids what is pending, and each once-grant not yet spent. A standing grant lasts until another is given. */
@@ -65,7 +66,9 @@ export function ask(
   const last = same.at(-1);
   if (last?.state === "pending") return { type: "pending", request: last.id };
   // A shim proposes the committed policy again and again, so there a no holds until the file changes.
-  const isRuledOut = asset.id === POLICY && (last?.state === "rejected" || last?.grant?.state === "revoked");
+  const isRuledOut =
+    asset.id === POLICY &&
+    ((last?.state === "rejected" && !last.isLifted) || last?.grant?.state === "revoked");
   if (last && (isSilenced(last, now) || isRuledOut) && !insists) {
     return { type: "rejected", request: last.id, until: last.changedAt + SILENCE_AFTER_REJECTION };
   }
@@ -107,12 +110,15 @@ export function decideRequest(step: Step, decision: Decision, now: number): Outc
     return refused("This is not the version of the request that was shown.");
   }
 
-  if (decision.decision === "revoke") {
+  if (decision.decision === "revoke" && request.state === "rejected" && !request.isLifted) {
+    request.isLifted = true;
+    record(step, request, decision.by, "took back the rejection", now);
+  } else if (decision.decision === "revoke") {
     if (request.grant?.state !== "open") return refused("This request has no open grant to revoke.");
     request.grant.state = "revoked";
     record(step, request, decision.by, "revoked the grant", now);
   } else if (request.state !== "pending") {
-    return refused(`This request is ${request.state} already.`);
+    return refused(`This request is ${request.state} already. ${outcomeOf(request, now)}`);
   } else if (decision.decision === "reject") {
     request.state = "rejected";
     record(step, request, decision.by, "rejected", now);

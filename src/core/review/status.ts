@@ -18,7 +18,7 @@ export function statusOf(asset: AssetRecord, id: string): Status | undefined {
 }
 
 /** What a request's state means for the call, in a sentence. */
-export function outcomeOf({ state, grant, expiresAt }: ReviewRequest, now: number): string {
+export function outcomeOf({ id, state, grant, expiresAt, isLifted }: ReviewRequest, now: number): string {
   if (state === "approved" && grant) {
     const left =
       grant.expiresAt === null
@@ -33,7 +33,9 @@ export function outcomeOf({ state, grant, expiresAt }: ReviewRequest, now: numbe
     }[grant.state];
   }
   if (state === "pending") return `It waits for a decision for another ${spoken(expiresAt - now)}.`;
-  if (state === "rejected") return "It did not run, and you are not asked about it again for a day.";
+  if (isLifted) return "The rejection has been taken back, so the next call asks anew.";
+  if (state === "rejected")
+    return `It did not run, and is denied for a day. \`brain review revoke ${id}\` takes that back.`;
   return state === "expired"
     ? "Nobody decided in time, so it did not run."
     : "A newer version has taken its place.";

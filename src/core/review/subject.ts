@@ -82,7 +82,7 @@ export function termsOf(subject: Subject): Terms {
     }
     case "policy": {
       const digest = sha256Hex(subject.content);
-      const title = `policy.yml, version ${digest.slice(0, 8)}`;
+      const title = subject.content ? `policy.yml, version ${digest.slice(0, 8)}` : "No policy.yml any more";
       return {
         digest,
         title,

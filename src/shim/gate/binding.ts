@@ -7,6 +7,7 @@ import type { Verdict } from "../../core/classify/classify.ts";
 import { digestOf } from "../../core/digest.ts";
 import type { Call } from "../../core/gate/call.ts";
 import { Problem } from "../../core/problem.ts";
+import { maskSecrets } from "../../core/secrets/mask.ts";
 import { tryGit, workTreeOf } from "../git.ts";
 import { codeOf } from "../state/json-file.ts";
 
@@ -65,6 +66,17 @@ async function commitsOf({ dir, refs }: Verdict["pushes"][number]): Promise<stri
   return commits;
 }
 
+async function describePush(dir: string, commits: string[]): Promise<string> {
+  const ids = commits.flatMap((found) => found.match(/^[0-9a-f]{40,64}$/gm) ?? []).slice(0, 5);
+  const listed =
+    ids.length > 0
+      ? (
+          await tryGit(dir, ["log", "--no-walk", "--no-show-signature", "--format=%h “%s”", ...ids, "--"])
+        ).stdout.trim()
+      : "";
+  return maskSecrets(`commit ${listed.replaceAll("\n", ", ") || "none"} in ${dir}`).slice(0, 4000);
+}
+
 /** What a commit made in the same call could hold: the index, the content of all that differs from it, and every ref. */
 async function uncommittedIn(dir: string, budget: Budget): Promise<unknown[]> {
   const root = workTreeOf(dir) ?? dir;
@@ -95,10 +107,7 @@ export async function bindingOf(
 
   const boundTo = [
     ...files.filter((_, index) => contents[index] !== "ENOENT"),
-    ...pushes.map(
-      ({ dir }, index) =>
-        `commit ${(commits[index] ?? []).map((id) => id.slice(0, 10)).join(", ")} in ${dir}`,
-    ),
+    ...(await Promise.all(pushes.map(({ dir }, index) => describePush(dir, commits[index] ?? [])))),
     ...(mayCommit ? ["the uncommitted work there, which this call may commit first"] : []),
   ];
   return { digest: digestOf({ call, files, contents, commits }), boundTo: boundTo.slice(0, 100) };

@@ -46,8 +46,8 @@ export async function proposePolicy({ brain, state, approved, ask }: Proposal): 
       await ask("/gate/policy", proposedSchema, { body: { content } });
       writeJsonFile(file, { format: 1, id, againAt: Date.now() + 7 * DAY });
     }
-    return "The committed policy.yml is not the approved one, so it has no effect. The owner decides with `brain review`.";
+    return "The committed policy.yml has not been approved, so what was approved before stays in force. The owner decides with `brain review`.";
   } catch (error) {
-    return `The committed policy.yml has no effect. ${messageOf(error)}`;
+    return `The committed policy.yml cannot be reviewed, so what was approved before stays in force. ${messageOf(error)}`;
   }
 }

@@ -52,7 +52,7 @@ export class SavedGate implements Knowledge {
   }
 
   replaceCopy(copy: Copy): void {
-    if (JSON.stringify(copy) === JSON.stringify(this.copy)) return;
+    if (JSON.stringify(copy) === JSON.stringify(this.copy) && existsSync(this.#copyFile)) return;
     // A revocation holds in memory even if the disk refuses it.
     this.copy = copy;
     writeJsonFile(this.#copyFile, copy);

@@ -101,13 +101,22 @@ function Assets({ items, now }: { items: Item[]; now: number }): JSX.Element {
         ))}
       </ul>
       <div class="buttons">
-        <button type="submit" name="decision" value="reject">
-          Reject ticked
-        </button>
         <button type="submit" name="decision" value="approve" class="primary">
           Approve ticked
         </button>
       </div>
+      {/* Out of reach of a slip: all are ticked at first, and rejecting them all stops every agent. */}
+      <details>
+        <summary>Reject instead</summary>
+        <p class="aside">
+          Agents are denied each ticked operation from now on, and ticked documents are rolled back.
+        </p>
+        <div class="buttons">
+          <button type="submit" name="decision" value="reject">
+            Reject ticked
+          </button>
+        </div>
+      </details>
     </form>
   );
 }

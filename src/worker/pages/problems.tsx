@@ -71,9 +71,28 @@ function troublePage({ status, title, message }: Problem): Page {
   };
 }
 
+function signpostPage(): Page {
+  const content = (
+    <>
+      <h1>The Worker is running</h1>
+      <section class="card">
+        <p>
+          <Prose text="Reviews open only through a signed link. `brain review` in your terminal prints one." />
+        </p>
+        <p>
+          With a key on the pro plan: <a href="visualize">the brain as a graph</a>, and{" "}
+          <a href="infra">the infrastructure</a>.
+        </p>
+      </section>
+    </>
+  );
+  return { title: "The Worker", content, status: 404, root: "./" };
+}
+
 /** A Problem as a page, for a browser on one of the routes that have pages. */
 export function pageFor(problem: Problem, { req, get }: Context<WorkerEnv>): Response | undefined {
   if (!req.header("accept")?.includes("text/html")) return undefined;
+  if (req.path === "/" || req.path === "/review") return respond(signpostPage());
   if (req.path.startsWith("/review/")) return respond(badLinkPage(problem));
   const page = get("page") ?? req.path.match(/^\/(visualize|infra)$/)?.[1];
   if (!page) return undefined;

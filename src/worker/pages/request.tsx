@@ -1,14 +1,13 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { tierOf } from "../../core/classify/operations.ts";
 import type { Decided, Detail } from "../../core/review/api.ts";
 import type { ReviewRequest } from "../../core/review/asset.ts";
 import { isShowable } from "../../core/review/diff.ts";
-import { titleOfAsset } from "../../core/review/ids.ts";
+import { headingOf } from "../../core/review/ids.ts";
 import { outcomeOf } from "../../core/review/status.ts";
 import type { GrantKind, Subject } from "../../core/review/subject.ts";
 import { spoken } from "../../core/time.ts";
 import type { Page } from "./page.tsx";
-import { Ago, Banner, History, Notes, type Tone, Verbatim } from "./parts.tsx";
+import { Ago, Banner, History, Notes, Prose, type Tone, Verbatim } from "./parts.tsx";
 import { SubjectView } from "./subjects.tsx";
 
 const choices: Record<GrantKind, { name: string; meaning: string }> = {
@@ -69,9 +68,6 @@ type Shown = {
 /** A request with its form while it is pending, and with its outcome afterwards. */
 export function requestPage({ detail, request, subject, now, refusal, notes }: Shown): Page {
   const isPending = request.state === "pending";
-  // The heading must not make a call of several privileged parts look like its first.
-  const named =
-    subject.kind === "call" ? subject.operations.filter((id) => tierOf(id) === "privileged") : [detail.asset];
   const canApprove = subject.kind !== "write" || (detail.change !== null && isShowable(detail.change));
   const content = (
     <>
@@ -80,11 +76,13 @@ export function requestPage({ detail, request, subject, now, refusal, notes }: S
         {isPending && ` · expires in ${spoken(request.expiresAt - now)}`}
       </p>
       <h1>
-        <Verbatim text={named.map(titleOfAsset).join(". ")} />
+        <Verbatim text={headingOf(detail.asset, subject)} />
       </h1>
       {refusal && (
         <Banner tone="warn" title="This changed nothing">
-          {refusal}
+          <p>
+            <Prose text={refusal} />
+          </p>
         </Banner>
       )}
       {!isPending && (
@@ -92,7 +90,9 @@ export function requestPage({ detail, request, subject, now, refusal, notes }: S
           tone={tones[request.state]}
           title={request.state.replace(/^./, (first) => first.toUpperCase())}
         >
-          {outcomeOf(request, now)}
+          <p>
+            <Prose text={outcomeOf(request, now)} />
+          </p>
         </Banner>
       )}
       <Notes notes={notes} />
