@@ -4,7 +4,7 @@ import { writeFileSync } from "atomically";
 import { structuredPatch } from "diff";
 import { decodeText } from "../core/brain/text.ts";
 import { proposedSchema, syncedSchema } from "../core/gate/protocol.ts";
-import { withRule } from "../core/policy/policy.ts";
+import { parsePolicy, withRule } from "../core/policy/policy.ts";
 import { withoutRule } from "../core/policy/without-rule.ts";
 import { Problem } from "../core/problem.ts";
 import { decidedSchema } from "../core/review/api.ts";
@@ -24,7 +24,14 @@ export async function approve(state: string, ids: string[]): Promise<void> {
   await refreshShim(state);
 }
 
+const remedies: Record<string, string> = {
+  committed: "Approve that version with `brain review`, or undo it with `git revert`",
+  uncommitted: "Commit those changes and approve them with `brain review`, or undo them with git",
+};
+
 function unseenChanges(where: string, approved: string, found: string): Problem {
+  // A version that does not parse is never up for review, so its fault is what the owner needs.
+  parsePolicy(found);
   const lines = structuredPatch("", "", approved, found, "", "", { context: 0 }).hunks.flatMap(
     (hunk) => hunk.lines,
   );
@@ -35,7 +42,7 @@ function unseenChanges(where: string, approved: string, found: string): Problem 
       `The ${where} ${POLICY} differs from the approved one, and \`brain allow\` approves only the rule that you typed:`,
       ...shown,
       ...(lines.length > shown.length ? [`  and ${lines.length - shown.length} more lines`] : []),
-      "Nothing was changed. Commit those changes and approve them with `brain review`, or undo them with git. Then try again.",
+      `Nothing was changed. ${remedies[where]}. Then try again.`,
     ].join("\n"),
   );
 }

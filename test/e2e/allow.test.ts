@@ -92,6 +92,13 @@ test("a wide rule that deletes needs --yes, is listed, and can be taken back", a
   });
 });
 
+test("a policy.yml that does not parse is named with its line", async () => {
+  const approved = readFileSync(policy, "utf8");
+  onTestFinished(() => writeFileSync(policy, approved));
+  writeFileSync(policy, "rules:\n  - comand: ls\n");
+  expect((await allow("make check")).stderr).toContain("policy.yml:2:");
+});
+
 test("a commit that git refuses leaves the file as it was, and approves nothing", async () => {
   const hook = join(stack.sandbox.brainDir, ".git/hooks/pre-commit");
   writeFileSync(hook, "#!/bin/sh\nexit 1\n", { mode: 0o755 });
@@ -136,4 +143,11 @@ test("with the Worker down, an allowed command still runs, and no rule can be ad
   expect(await host.call("Bash", { command: "npm test" })).toEqual(silence);
   expect(await allow("make check")).toMatchObject({ status: 1, stderr: expect.stringContaining("brain up") });
   expect(await head()).toBe(commit);
+});
+
+test("with the Worker down, connect offers nothing that is allowed or approved already", async () => {
+  await stack.daemon.stop();
+  const { stdout } = await stack.sandbox.brain(["connect", "claude"], { cwd: host.root });
+  expect(stdout).toMatch(/'npm run lint'.*brain review approve file\.read/s);
+  if (process.platform === "linux") expect(stdout).not.toMatch(/npm run build|git\.read/);
 });

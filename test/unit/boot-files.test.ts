@@ -6,7 +6,7 @@ import { parseMatrix } from "../../src/core/boot/matrix.ts";
 import { readFrontMatter } from "../../src/core/brain/front-matter.ts";
 import { decodeText } from "../../src/core/brain/text.ts";
 import { isIdentity, isKernel } from "../../src/core/brain/zones.ts";
-import { isBrain } from "../../src/shim/local/find-brain.ts";
+import { findBrain, isBrain } from "../../src/shim/local/find-brain.ts";
 import { cortexDir, pathsOf, scratchBrain } from "../support/scratch-brain.ts";
 
 const work = { type: "work", scope: "sprint", project: "boutique" };
@@ -150,6 +150,13 @@ test("a later Cortex brain's moved rules and its briefs' tables count", async ()
 test("a claim that never ends does not stop a boot", async () => {
   const { boot } = scratchBrain({ "claims/a.yml": "status: open\nopened_at: 2026-01-01\nttl_hours: 1e12" });
   expect(pathsOf(await boot())).toContain("claims/a.yml");
+});
+
+test("the brain that holds a folder is found, and a stray constitution above it is none", () => {
+  const { dir, sandbox, write } = scratchBrain();
+  write({ "../brain-constitution.md": "A copy" });
+  expect(findBrain(undefined, sandbox.stateDir, join(dir, "agents"))).toBe(dir);
+  expect(() => findBrain(undefined, sandbox.stateDir, sandbox.home)).toThrow("No brain was found");
 });
 
 test("files and folders are found in any letter case", async () => {

@@ -49,6 +49,7 @@ export function define(command: Command): void {
           : [];
       print(table([["Hooks", hooks], ...gated], "  "));
       print(afterConnect);
+      if (target.root) print("A linked git work tree needs connecting too. --global covers them all.");
       warn(warnings);
       await offerFirstSteps({ state, brain, root: workTreeOf(process.cwd()) });
     });

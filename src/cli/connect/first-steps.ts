@@ -12,6 +12,8 @@ import { shellQuote } from "../../core/shell-quote.ts";
 import { SECOND } from "../../core/time.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { savedContext } from "../../shim/gate/context.ts";
+import { SavedGate } from "../../shim/gate/saved.ts";
+import { loadSettings } from "../../shim/state/secrets.ts";
 import { allowCommands, approve } from "../allow.ts";
 import { warn } from "../local-brain.ts";
 import { dim, green, print, table } from "../output.ts";
@@ -38,16 +40,15 @@ function stoppedRoutines({ state, brain, root }: Place): Routine[] {
 /** The reversible operations that the owner has not decided on, and whether the Worker could say. */
 async function undecidedOperations(state: string): Promise<{ ids: string[]; isOnline: boolean }> {
   const all = Object.keys(operations).filter((id) => tierOf(id) === "reversible" && isAsset(id));
-  try {
-    const { assets } = await ownerClient(state)("/gate/sync", syncedSchema, {
-      body: {},
-      timeout: 3 * SECOND,
-    });
-    const decided = assets.filter(({ state }) => state === "approved" || state === "rejected");
-    return { ids: all.filter((id) => !decided.some((asset) => asset.id === id)), isOnline: true };
-  } catch {
-    return { ids: all, isOnline: false };
-  }
+  const synced = await Promise.resolve()
+    .then(() => ownerClient(state)("/gate/sync", syncedSchema, { body: {}, timeout: 3 * SECOND }))
+    .catch(() => undefined);
+  const { assets } = synced ?? new SavedGate(state, loadSettings(state)).copy;
+  const decided = assets.filter(({ state }) => state === "approved" || state === "rejected");
+  return {
+    ids: all.filter((id) => !decided.some((asset) => asset.id === id)),
+    isOnline: synced !== undefined,
+  };
 }
 
 function printSteps(routines: Routine[], ids: string[], isOnline: boolean): void {

@@ -85,7 +85,7 @@ export function trackingRef({ name, branch }: Remote): string {
 function unreachable({ name }: Remote, result: GitResult): Problem {
   return new Problem(
     503,
-    `The remote ${name} cannot be read. Is its server running? git says: ${complaintOf(result)}`,
+    `The remote ${name} cannot be read. Is its server running? A local Gitea starts with \`brain up --gitea\`. git says: ${complaintOf(result)}`,
   );
 }
 

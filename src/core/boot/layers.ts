@@ -114,7 +114,7 @@ async function loadProject(loading: Loading, project: string): Promise<Document[
 
 /** It names the hour and not the verdict, so that the context does not change with the clock. */
 function claimDocument(claim: ClaimFile): Document {
-  const end = claim.status === "open" && claim.openedAt ? `stale from ${iso(staleAt(claim))}` : "stale";
+  const end = claim.status === "open" && claim.openedAt ? `until ${iso(staleAt(claim))}` : "stale";
   const text = `${visibleLine(claim.agent || claim.id)} has claimed ${visibleLine(claim.scope)} (${end}).`;
   return documentOf("state", { path: claim.path }, text);
 }

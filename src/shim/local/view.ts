@@ -6,7 +6,7 @@ import type { BrainSource } from "../../core/brain/source.ts";
 import { readTeams, type Team } from "../../core/brain/teams.ts";
 import { type Claim, staleAt } from "../../core/claims/claim.ts";
 import { readClaims, type Workflow, workflowOf } from "../../core/claims/workflows.ts";
-import { messageOf } from "../../core/problem.ts";
+import { messageOf, Problem } from "../../core/problem.ts";
 import { diskSource, type Texts } from "./disk.ts";
 import { Snapshot } from "./snapshot.ts";
 import { unpushedWarnings } from "./unpushed.ts";
@@ -43,7 +43,13 @@ export class View {
     const now = Date.now();
     this.snapshot.dependOn("warnings", () => this.#moreWarnings().join("\n"));
     this.#unpushed ??= unpushedWarnings(this.#dir, this.snapshot);
-    const boot = await readBoot(this.reader(), question, { ...options, now, hasMemory: true });
+    const boot = await readBoot(this.reader(), question, { ...options, now, hasMemory: true }).catch(
+      (error: unknown) => {
+        throw error instanceof Problem
+          ? new Problem(error.status, `${error.message} The brain is at ${this.#dir}.`)
+          : error;
+      },
+    );
     this.#expireWith(boot.claims, now);
     return { ...boot, warnings: [...this.#moreWarnings(), ...(await this.#unpushed), ...boot.warnings] };
   }
