@@ -31,14 +31,18 @@ export class Ledger {
   /** Calls, writes and decisions that got no answer, or an error. */
   failures = 0;
 
+  get acknowledgedWrites(): number {
+    return this.writes.filter(({ state }) => state === "committed" || state === "queued").length;
+  }
+
   /** How much was put to the test. With a zero here, a promise was kept for want of a chance to break it. */
   tally(delivered: Set<string>): Record<string, number> {
-    const { kills, pushes, decisions, writes, passes, failures } = this;
+    const { kills, pushes, decisions, passes, failures } = this;
     return {
       kills: kills.length,
       "acknowledged deliveries": pushes.filter(({ head }) => delivered.has(head)).length,
       "acknowledged decisions": [...decisions.values()].filter(({ isAcknowledged }) => isAcknowledged).length,
-      "acknowledged writes": writes.filter(({ state }) => state === "committed" || state === "queued").length,
+      "acknowledged writes": this.acknowledgedWrites,
       "privileged calls let through": passes.length,
       "requests that failed": failures,
     };

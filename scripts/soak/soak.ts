@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { comesTrue } from "../../src/cli/relay/hooks.ts";
 import { MINUTE, SECOND } from "../../src/core/time.ts";
 import { gather } from "./evidence.ts";
 import { lanes } from "./lanes.ts";
@@ -29,7 +30,10 @@ async function killAndRestart(world: World, ledger: Ledger, { seed, seconds, say
   const owed = random.shuffled(firstRound);
   while (owed.length > 0 || Date.now() < start + seconds * SECOND) {
     const parts = owed.shift() ?? random.pick(laterRounds);
-    await sleep(2 * SECOND + random.below(4 * SECOND));
+    // A write waits for its commit, so kills at a fixed pace would leave a slow machine with none to lose.
+    const written = ledger.acknowledgedWrites;
+    await comesTrue(20 * SECOND, async () => ledger.acknowledgedWrites > written);
+    await sleep(random.below(4 * SECOND));
     say?.(`${Math.round((Date.now() - start) / SECOND)} s: SIGKILL to ${parts.join(", ")}`);
     ledger.kills.push(parts.join(", "));
     await Promise.all(
@@ -66,14 +70,20 @@ export async function play(world: World, options: Options): Promise<Ledger> {
   return ledger;
 }
 
-/** Gives the parts time to finish what they owe, with no further push or write to prompt them. */
+/**
+ * Gives the parts time to finish what they owe, with no further push or write to prompt them. A slow
+ * Gitea leaves a long queue, so patience runs from the latest commit, up to a bound.
+ */
 export async function settle(world: World, ledger: Ledger, patience = PATIENCE): Promise<Result> {
-  const deadline = Date.now() + patience;
+  const bound = Date.now() + 10 * patience;
+  let latest = { commits: 0, at: Date.now() };
   // An idle shim sends nothing, not even its outbox.
   await world.shim("/gate/state", z.unknown());
   for (;;) {
-    const verdict = judge(ledger, await gather(world, ledger));
-    if (Object.values(verdict).flat().length === 0 || Date.now() >= deadline)
+    const evidence = await gather(world, ledger);
+    const [verdict, commits] = [judge(ledger, evidence), evidence.subjects.length];
+    if (commits !== latest.commits) latest = { commits, at: Date.now() };
+    if (Object.values(verdict).flat().length === 0 || Date.now() >= Math.min(bound, latest.at + patience))
       return { verdict, tally: ledger.tally(world.delivered) };
     await sleep(2 * SECOND);
   }
