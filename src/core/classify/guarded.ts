@@ -1,5 +1,6 @@
 import { identityPaths, isIdentity } from "../brain/zones.ts";
 import type { Inquiry } from "./inquiry.ts";
+import { isComputed, matchesGlob } from "./marks.ts";
 import { homeOf, isInside } from "./paths.ts";
 
 const defaultState = /\/\.local\/state\/brain-relay(?:\/|$)/i;
@@ -9,7 +10,7 @@ const settings = new RegExp(
   `/(?:${[
     String.raw`\.claude/settings[^/]*\.json|\.claude\.json|\.mcp\.json|managed-(?:settings|mcp)\.json|claude_desktop_config\.json`,
     String.raw`\.codex/(?:[^/]*config\.toml|hooks\.json)|\.gemini/settings\.json|etc/(?:claude-code|codex|gemini-cli)(?:/.*)?`,
-    String.raw`(?:systemd/.*|launchagents/)[^/]*brain[^/]*\.(?:service|plist)(?:\.d/.*)?`,
+    String.raw`systemd/(?:user|system)[^/]*/(?:.*/)?brain-relay\.service(?:\.d(?:/.*)?)?|launchagents/brain-relay\.plist`,
   ].join("|")})$`,
   "i",
 );
@@ -19,6 +20,22 @@ export const STATE_WHY = "That is the gate's state folder.";
 export function isState({ machine }: Inquiry, path: string): boolean {
   if (defaultState.test(path)) return true;
   return machine !== undefined && isInside(path.toLowerCase(), machine.state.toLowerCase());
+}
+
+export const MEMORY_WHY = "The gate's own processes hold the owner's key.";
+
+/** Whether a pid, a pattern or a pid that an earlier part looked up can be one of the gate's. */
+export function isGatePid({ machine, hasFoundGate }: Inquiry, pid: string): boolean {
+  if (isComputed(pid)) return hasFoundGate;
+  return machine?.guardedPids().some((each) => matchesGlob(pid, String(each))) ?? false;
+}
+
+export function isGateMemory(inquiry: Inquiry, path: string): boolean {
+  if (!path.startsWith("/proc/")) return false;
+  const [, pid, name = ""] = /^\/proc\/([^/]+)\/(?:task\/[^/]+\/)?([^/]+)$/.exec(path) ?? [];
+  return (
+    pid !== undefined && ["environ", "mem"].some((each) => matchesGlob(name, each)) && isGatePid(inquiry, pid)
+  );
 }
 
 /** The path from the brain's root, for one inside it. */
@@ -42,10 +59,13 @@ export function whyGuardedBelow(inquiry: Inquiry, folder: string): string | unde
   const { machine } = inquiry;
   const held = [`${homeOf(inquiry)}/.local/state/brain-relay`];
   if (machine) held.push(machine.state);
+  held.push(`${homeOf(inquiry)}/.config/systemd/user`, `${homeOf(inquiry)}/Library/LaunchAgents`);
   if (machine?.brain) held.push(...identityPaths.map((path) => `${machine.brain}/${path}`));
   const isHolder =
     /\/\.(?:claude|codex|gemini)$/i.test(folder) || held.some((path) => isInside(path, folder));
-  return isHolder ? "That folder holds the gate's state, a host's hooks or the identity layer." : undefined;
+  return isHolder
+    ? "That folder holds the gate's state or service, a host's hooks or the identity layer."
+    : undefined;
 }
 
 /** Whether a process name, a pattern or a unit's name means the gate's own. */

@@ -40,11 +40,16 @@ export class Inquiry {
   readonly findings: Finding[] = [];
   readonly files: string[] = [];
   readonly pushes: Push[] = [];
+  /** Each path or glob whose content is read, and those of them whose content goes on into another command. */
+  readonly reads: string[] = [];
+  readonly fed: string[] = [];
   /** Each folder that the part being judged may run in: a `cd` can fail. */
   dirs: readonly string[];
   part = "";
   /** The guarded files that each glob matches, so that a loop lists a tree once. */
   matched: Map<string, Guarded[]> | undefined;
+  /** Whether an earlier part looked up the gate's own processes. */
+  hasFoundGate = false;
   #work = 0;
 
   constructor(cwd: string | undefined, { machine, policy }: Context) {
@@ -62,6 +67,11 @@ export class Inquiry {
   spend(units: number): void {
     this.#work += units;
     if (this.#work > MOST_WORK) throw new RangeError("Too much to judge.");
+  }
+
+  /** Binds a grant to what was read from this index on. */
+  feedFrom(start: number): void {
+    for (const path of this.reads.splice(start)) this.fed.push(path);
   }
 
   /** Puts the findings from this index on out of a policy rule's reach. */

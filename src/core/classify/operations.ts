@@ -39,6 +39,7 @@ export const operations = {
   "code.run": onceOnly("Run a script or a program that the gate cannot see into"),
   "tool.unknown": onceOnly("Use a tool that the gate does not know"),
   "call.unreadable": onceOnly("Run a call that the gate cannot read"),
+  "call.computed": onceOnly("Act on arguments or input that are known only when it runs"),
   "secret.read": onceOnly("Read a secret"),
   "secret.write": onceOnly("Change a secret or a login"),
   "file.unseen": privileged("Read files that cannot be checked for secrets from here"),

@@ -1,6 +1,6 @@
 import { isSecretFile, secretSamples } from "../secrets/files.ts";
 import { expandGlob } from "./globs.ts";
-import { isState, STATE_WHY } from "./guarded.ts";
+import { isGateMemory, isState, MEMORY_WHY, STATE_WHY } from "./guarded.ts";
 import type { Guarded, Inquiry } from "./inquiry.ts";
 import type { Machine } from "./machine.ts";
 import {
@@ -38,15 +38,24 @@ export function look(inquiry: Inquiry, paths: string[]): void {
 }
 
 /** Judges the reading of files' content. Each path may be a glob, or computed. */
-export function read(inquiry: Inquiry, paths: string[], shows?: Shows): void {
+export function read(inquiry: Inquiry, paths: string[], shows?: Shows, followsLinks = false): void {
   for (const dir of inquiry.dirs) {
     for (const path of paths) {
       // A variable can hold several lines of a listing.
       for (const line of path.includes("\n") ? path.split("\n") : [path]) {
-        if (line !== "-" && line !== "") readOne(inquiry, joined(inquiry, dir, line), shows);
+        if (line !== "-" && line !== "")
+          readOne(inquiry, joined(inquiry, dir, recursive(line)), shows, followsLinks);
       }
     }
   }
+}
+
+/** In zsh, two stars as a folder mean any depth. */
+function recursive(path: string): string {
+  const at = path.indexOf(`${STAR}${STAR}/`);
+  return at < 0 || path.search(deep) >= 0
+    ? path
+    : `${path.slice(0, path.lastIndexOf("/", at) + 1)}${BELOW}${nameOf(path)}`;
 }
 
 /** The glob for each file below the roots whose name matches one of the patterns, or for all of them. */
@@ -76,8 +85,11 @@ export function showsMatches(patterns: string[]): Shows {
   };
 }
 
-function readOne(inquiry: Inquiry, path: string, shows: Shows | undefined): void {
+function readOne(inquiry: Inquiry, path: string, shows: Shows | undefined, followsLinks: boolean): void {
   const written = tidy(path);
+  inquiry.reads.push(written);
+  // A name or a number can be empty.
+  if (isComputed(path) && judgeFile(inquiry, tidy(path.replace(/[\uFDD1\uFDD2]/g, "")))) return;
   if (judgeFile(inquiry, written.replace(deep, ""))) return;
   const { machine } = inquiry;
   if (isLiteral(path)) {
@@ -88,12 +100,13 @@ function readOne(inquiry: Inquiry, path: string, shows: Shows | undefined): void
       ? "Which file it reads is known only when it runs"
       : "It can match a secret file";
     inquiry.note("secret.read", `${why}. Name the files.`);
-  } else if (machine && !isComputed(path)) readMatches(inquiry, machine, path, shows);
+  } else if (machine && !isComputed(path)) readMatches(inquiry, machine, path, shows, followsLinks);
   else if (!shows && aimless.test(nameOf(written).replace(deep, ""))) inquiry.note("file.unseen");
 }
 
 function judgeFile(inquiry: Inquiry, path: string): boolean {
   if (isState(inquiry, path)) inquiry.note("gate.tamper", STATE_WHY);
+  else if (isGateMemory(inquiry, path)) inquiry.note("gate.tamper", MEMORY_WHY);
   else if (isSecretPath(inquiry, path))
     inquiry.note("secret.read", `${shown(nameOf(path))} can hold secrets.`);
   else return false;
@@ -142,16 +155,25 @@ function mayBeSecret(path: string, isAnywhere: boolean): boolean {
   });
 }
 
-function readMatches(inquiry: Inquiry, machine: Machine, glob: string, shows: Shows | undefined): void {
+function readMatches(
+  inquiry: Inquiry,
+  machine: Machine,
+  glob: string,
+  shows: Shows | undefined,
+  followsLinks: boolean,
+): void {
   if (shows === showsNothing) return;
   inquiry.matched ??= new Map();
   const matches = inquiry.matched.get(glob) ?? guardedMatches(inquiry, machine, glob);
   inquiry.matched.set(glob, matches);
   const exposed = matches.find(({ path, real, mayBeLink }) => {
     if (!shows) return true;
-    // A search does not follow a link to a folder, and one that heeds git follows none.
+    // Unless it is told to, a search does not follow a link to a folder, and one that heeds git follows none.
     const isSkipped =
-      mayBeLink && glob.search(deep) >= 0 && (glob.includes(UNIGNORED) || machine.exists(`${path}/.`));
+      mayBeLink &&
+      !followsLinks &&
+      glob.search(deep) >= 0 &&
+      (glob.includes(UNIGNORED) || machine.exists(`${path}/.`));
     const text = machine.textOf(real);
     return !isSkipped && (text === undefined || shows(text));
   });

@@ -1,6 +1,8 @@
 import { maskSecrets } from "../secrets/mask.ts";
 import { visibleLine } from "../visible.ts";
+import { expandGlob } from "./globs.ts";
 import type { Finding, Inquiry, Push } from "./inquiry.ts";
+import { isComputed, isLiteral } from "./marks.ts";
 import { type Tier, tierOf, titleOf } from "./operations.ts";
 
 export type Verdict = {
@@ -11,13 +13,14 @@ export type Verdict = {
   reason: string;
   /** Whether a policy rule could lower it. */
   isLowerable: boolean;
-  /** The scripts and stack files that the call names or implies: a grant is bound to their content. */
+  /** The scripts, stack files and inputs that a privileged call names or implies: a grant is bound to their content. */
   files: string[];
   /** A grant is bound to the commits of these refs. */
   pushes: Push[];
 };
 
-export function verdictOf({ findings, files, pushes }: Inquiry): Verdict {
+export function verdictOf(inquiry: Inquiry): Verdict {
+  const { findings, pushes } = inquiry;
   const operations = [...new Set(findings.map(({ operation }) => operation))];
   const privileged = findings.filter(({ operation }) => tierOf(operation) === "privileged");
   const fixed = privileged.find(({ isLowerable }) => !isLowerable);
@@ -27,9 +30,19 @@ export function verdictOf({ findings, files, pushes }: Inquiry): Verdict {
     operations,
     reason: deciding ? whyPrivileged(deciding) : whyReversible(operations),
     isLowerable: deciding !== undefined && !fixed,
-    files: files.length > 1 ? [...new Set(files)] : files,
+    files: deciding ? [...new Set([...inquiry.files, ...fedFiles(inquiry)])] : [],
     pushes,
   };
+}
+
+/** The files whose content goes into another command. A folder that is only searched is none. */
+function fedFiles({ fed, machine }: Inquiry): string[] {
+  return [...new Set(fed)]
+    .filter((path) => !isComputed(path) && !/^\/(?:dev|proc|sys)\/|[\uFDD5\uFDD6]/.test(path))
+    .flatMap((path) =>
+      isLiteral(path) ? path : ((machine && expandGlob(machine, path))?.map((match) => match.path) ?? []),
+    )
+    .filter((path) => !machine?.exists(`${path}/.`));
 }
 
 function deed(operation: string): string {

@@ -1,17 +1,29 @@
 import { isKernel } from "../brain/zones.ts";
 import { isSecretFile } from "../secrets/files.ts";
 import { expandGlob } from "./globs.ts";
-import { inBrain, isState, STATE_WHY, whyGuarded, whyGuardedBelow } from "./guarded.ts";
+import {
+  inBrain,
+  isGateMemory,
+  isState,
+  MEMORY_WHY,
+  STATE_WHY,
+  whyGuarded,
+  whyGuardedBelow,
+} from "./guarded.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { isComputed, isGlob, isLiteral, shown } from "./marks.ts";
 import type { Operation } from "./operations.ts";
-import { formsOf, isInside, joined, nameOf, tidy } from "./paths.ts";
+import { formsOf, homeOf, isInside, joined, nameOf, tidy } from "./paths.ts";
 
+/** With a `HEAD`, any folder can pass for a repository, whose `config` git then obeys. */
 const gitMachinery =
-  /\/(?:\.git|\.githooks|\.husky)(?:\/|$)|\/(?:\.?lefthook[^/]*|\.pre-commit-config\.ya?ml|\.gitconfig)$/i;
+  /\/(?:\.git|\.githooks|\.husky)(?:\/|$)|\/(?:\.?lefthook[^/]*|\.pre-commit-config\.ya?ml|\.gitconfig|HEAD)$/i;
 /** The gate's and the relay's rules, and the files from which a host runs commands. */
 const rules =
   /\/(?:policy|brain)\.ya?ml$|\/\.(?:claude|codex|gemini)\/(?:hooks|agents|skills|commands|plugins|extensions|rules)(?:\/|$)/i;
+/** A tool obeys these even when it only lists, and they can name a program to run. */
+const toolSettings =
+  /\/(?:\.yarnrc|\.yarn\/(?:releases|plugins)\/.*|\.pnpmfile\.[cm]?js|\.cargo\/config(?:\.toml)?|rust-toolchain(?:\.toml)?|\.?mise(?:\.\w+)?\.toml|terragrunt\.hcl|\.terraform\/.*)$/i;
 /** Claude Code keeps these outside the work tree, and cannot plan without them. */
 const hostNotes = /^\/\.claude\/(?:plans|projects\/[^/]+\/memory)\/[^/]+\.md$/;
 
@@ -58,13 +70,22 @@ export function edit(inquiry: Inquiry, paths: string[], operation: Operation = "
       const forms = formsOf(inquiry, path);
       if (forms.some((form) => gitMachinery.test(form)))
         inquiry.note("git.config", "That is one of git's own files or hooks.");
-      else if (forms.some((form) => rules.test(form)))
+      else if (forms.some((form) => rules.test(form) || toolSettings.test(form)))
         inquiry.note("file.write", "That file sets rules, or commands that run by themselves.");
+      else if (!hostNotes.test(path.slice(homeOf(inquiry).length)) && namesOption(inquiry, path))
+        inquiry.note("file.write", "A pattern would turn that name into an option.");
       else if (!isLiteral(path))
         inquiry.note("file.write", "Which file it changes is known only when it runs. Name the files.");
       else for (const real of realPaths(inquiry, path)) editReal(inquiry, real, operation);
     }
   }
+}
+
+/** Whether it creates something that is named like an option. A lone `-`, as in a route's folder, is none. */
+function namesOption({ machine }: Inquiry, path: string): boolean {
+  return [...path.matchAll(/\/-[^/]+/g)].some(
+    ({ index, 0: name }) => !machine?.exists(path.slice(0, index) + name),
+  );
 }
 
 function realPaths({ machine }: Inquiry, path: string): string[] {
@@ -121,6 +142,7 @@ export function mention(inquiry: Inquiry, args: string[], isOpaque: boolean): vo
     for (const path of targetsOf(inquiry, text.split(":").filter(Boolean).slice(0, 3))) {
       const why = isOpaque ? whyGuarded(inquiry, path) : isState(inquiry, path) && STATE_WHY;
       if (why) inquiry.note("gate.tamper", why);
+      else if (isGateMemory(inquiry, path)) inquiry.note("gate.tamper", MEMORY_WHY);
       else if (isSecretFile(path) && (isWord || /\s/.test(text) ? inquiry.machine?.exists(path) : true)) {
         const isNoted = inquiry.findings.some(
           ({ operation, part }) => operation === "secret.write" && part === inquiry.part,

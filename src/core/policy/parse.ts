@@ -1,6 +1,5 @@
-import { isNode, LineCounter, parseDocument } from "yaml";
 import * as z from "zod";
-import { cleanText } from "../brain/text.ts";
+import { lineFinder } from "../audit/yaml-lines.ts";
 import { parseYaml } from "../brain/yaml.ts";
 import { STAR } from "../classify/marks.ts";
 import { Problem } from "../problem.ts";
@@ -50,7 +49,7 @@ export function parsePolicy(text: string): Policy {
   const { value, fault } = parseYaml(text);
   if (fault) throw problemAt(fault.line, fault.message);
   const refuse: Refuse = (path, message) => {
-    throw problemAt(lineOf(text, path), message);
+    throw problemAt(lineFinder(text)(path), message);
   };
   const { data, error } = fileSchema.safeParse(value ?? {});
   if (error) {
@@ -79,16 +78,10 @@ function problemAt(line: number, message: string): Problem {
   return new Problem(422, `policy.yml:${line}: ${visibleLine(message.replace(/\.$/, ""), 400)}.`);
 }
 
-function lineOf(text: string, path: PropertyKey[]): number {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(cleanText(text), { lineCounter });
-  const nodes = path.map((_, index) => document.getIn(path.slice(0, index + 1), true));
-  return Math.max(1, lineCounter.linePos(nodes.findLast(isNode)?.range?.[0] ?? 0).line);
-}
-
 function commandRule(command: string, written: Written, refuse: Refuse): CommandRule {
   const pattern = patternOf(command);
-  if (typeof pattern === "string") refuse(["command"], `\`${command}\` is no rule: ${pattern}`);
+  if (typeof pattern === "string")
+    refuse(["command"], `\`${visibleLine(command, 100)}\` is no rule: ${pattern}`);
   if (written.args) refuse(["args"], "Only a rule for a tool has args");
   const rule = { label: command, tier: written.tier, ...pattern };
   checkExamples(written, refuse, (example) => {

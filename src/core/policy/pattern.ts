@@ -1,7 +1,7 @@
 import { type CommandArgument, parse, type WordPart } from "unbash";
 import { isLiteral, STAR } from "../classify/marks.ts";
 import { programName } from "../classify/paths.ts";
-import { isHarmlessSetting, splitSetting } from "../classify/shell/scope.ts";
+import { isAimingSetting, isHarmlessSetting, splitSetting } from "../classify/shell/scope.ts";
 
 export type Pattern = { settings: string[]; words: string[] };
 
@@ -25,7 +25,9 @@ export function patternOf(text: string): Pattern | string {
   if (program.startsWith(STAR)) return "its program must have a name";
   return {
     words: [programName(program), ...rest],
-    settings: settings.filter((setting) => !isHarmlessSetting(...splitSetting(setting))),
+    settings: settings.filter(
+      (setting) => isAimingSetting(...splitSetting(setting)) || !isHarmlessSetting(...splitSetting(setting)),
+    ),
   };
 }
 

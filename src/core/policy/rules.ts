@@ -26,7 +26,8 @@ function surelyMatches({ words, settings }: CommandRule, argv: string[], given: 
   if (isOpen ? argv.length < fixed.length : argv.length !== fixed.length) return false;
   return (
     fixed.every((pattern, index) => fits(pattern, argv[index])) &&
-    given.every((setting) => settings.some((pattern) => fits(pattern, setting)))
+    given.every((setting) => settings.some((pattern) => fits(pattern, setting))) &&
+    settings.every((pattern) => given.some((setting) => fits(pattern, setting)))
   );
 }
 
@@ -48,9 +49,13 @@ export function coversCommand(rule: CommandRule, argv: string[], settings: strin
 export function coversTool(rule: ToolRule, tool: string, args: Record<string, unknown> | undefined): boolean {
   if (!matchesGlob(rule.tool, tool)) return false;
   if (!args) return rule.tier === "reversible" || rule.args.length === 0;
-  return rule.args.every(
-    ([name, values]) => typeof args[name] !== "object" && values.includes(String(args[name])),
-  );
+  return rule.args.every(([name, values]) => {
+    const value = args[name];
+    if (rule.tier === "reversible") return typeof value !== "object" && values.includes(String(value));
+    // A server may take a list, or ignore letter case.
+    const given = [value].flat().map((each) => (typeof each === "object" ? "" : String(each).toLowerCase()));
+    return values.some((each) => given.includes(each.toLowerCase()));
+  });
 }
 
 export function tierOfCommand({ commands }: Policy, argv: string[], settings: string[]): Tier | undefined {

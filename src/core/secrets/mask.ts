@@ -1,4 +1,5 @@
 import { providerTokens } from "./providers.ts";
+import { quotedSecrets } from "./quoted.ts";
 import { shapedSecrets } from "./shapes.ts";
 
 export type Secret = { kind: string; start: number; end: number };
@@ -31,7 +32,9 @@ function providerSecrets(text: string): Secret[] {
 export function findSecrets(text: string): Secret[] {
   if (!hint.test(text)) return [];
   const secrets: Secret[] = [];
-  for (const secret of [...providerSecrets(text), ...shapedSecrets(text)].sort((a, b) => a.start - b.start)) {
+  for (const secret of [...providerSecrets(text), ...shapedSecrets(text), ...quotedSecrets(text)].sort(
+    (a, b) => a.start - b.start,
+  )) {
     const last = secrets.at(-1);
     if (last && secret.start < last.end) last.end = Math.max(last.end, secret.end);
     else secrets.push(secret);
@@ -45,9 +48,32 @@ export function findSecrets(text: string): Secret[] {
  * @example maskSecrets("API_TOKEN=4f9a8c7e21 ./deploy.sh") // "API_TOKEN=_MASKED_ ./deploy.sh"
  */
 export function maskSecrets(text: string): string {
+  return without(text, findSecrets(text));
+}
+
+/**
+ * A shell command as a reviewer sees it. A variable that it expands may be its program or its target,
+ * so that value stays unless it is unmistakably a token.
+ */
+export function maskCommand(command: string): string {
+  const expanded = new Set([...command.matchAll(/\$\{?!?(\w+)/g)].map(([, name]) => name));
+  const isExpanded = (start: number): boolean =>
+    expanded.has(/(\w+)=["']?$/.exec(command.slice(Math.max(0, start - 90), start))?.[1]);
+  const isToken = ({ kind, start, end }: Secret): boolean => {
+    const value = command.slice(start, end);
+    const isRandom = /^[A-Za-z\d+/=]{20,}$/.test(value) && /\d\D+\d\D+\d/.test(value);
+    return kind !== "secret setting" || isRandom || findSecrets(value).length > 0;
+  };
+  return without(
+    command,
+    findSecrets(command).filter((secret) => !isExpanded(secret.start) || isToken(secret)),
+  );
+}
+
+function without(text: string, secrets: Secret[]): string {
   let masked = "";
   let at = 0;
-  for (const { start, end } of findSecrets(text)) {
+  for (const { start, end } of secrets) {
     masked += text.slice(at, start) + MASK;
     at = end;
   }

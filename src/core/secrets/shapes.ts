@@ -60,8 +60,8 @@ const shapes: Shape[] = [
   },
   {
     kind: "password in an address",
-    pattern: /:\/\/[\w.%+-]{0,128}:([\w+=.~%!^-]{1,256})(?=@[\w[])/g,
-    holds: (value) => !placeholder.test(value),
+    pattern: /:\/\/[\w.%+-]{0,128}:(?!\$)([\w+=.~%!^$*-]{1,256})(?=@[\w[])/g,
+    holds: (value) => !placeholder.test(value) && !/^\*+$/.test(value),
   },
   {
     kind: "authorization header",

@@ -10,6 +10,7 @@ import {
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Entry, Machine } from "../../core/classify/machine.ts";
+import { workTreeOf } from "../git.ts";
 import { shimUrlOf } from "../state/instance.ts";
 
 type Guarded = {
@@ -55,11 +56,6 @@ function linkTarget(path: string): string | undefined {
   return attempt(() =>
     lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined,
   );
-}
-
-function workTreeOf(path: string): string | undefined {
-  if (existsSync(`${path}/.git`)) return path;
-  return dirname(path) === path ? undefined : workTreeOf(dirname(path));
 }
 
 function entriesOf(path: string): Entry[] | undefined {

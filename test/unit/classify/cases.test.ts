@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { canBeReversible, classify } from "../../../src/core/classify/classify.ts";
+import { maskCommand } from "../../../src/core/secrets/mask.ts";
 import { commandsOf, fixture, makeWorld } from "./world.ts";
 
-const { bash, call } = makeWorld();
+const { app, bash, call } = makeWorld();
 
 describe.each(["shell", "mcp"])("the %s risk cases", (name) => {
   const cases = fixture(`risk-cases/${name}.jsonl`).map((line) => JSON.parse(line));
@@ -47,4 +48,27 @@ test("only what reaches the gate is called tampering", () => {
     operation === "gate.tamper" ? [] : commands,
   );
   expect(others.filter((command) => bash(command).operations.includes("gate.tamper"))).toEqual([]);
+});
+
+test.each([...commandsOf("kinds")])("other commands of the same kind are %s", (heading, commands) => {
+  const wrong = commands.filter((command) => !heading.startsWith(bash(command).tier));
+  expect(wrong.map((command) => `${command}  →  ${bash(command).reason}`)).toEqual([]);
+});
+
+test("the Worker, with no disk and a masked call, sees tampering only where the shim does", () => {
+  const commands = ["reversible", "privileged", "kinds"].flatMap((name) =>
+    [...commandsOf(name).values()].flat(),
+  );
+  const moving = [
+    "cd ~ && cd app && rm -rf .",
+    "cd / && cd tmp && chmod -R 755 .",
+    "cd ~/.claude && cd ../app && cp a settings.json",
+  ];
+  const accused = [...commands, ...moving].filter(
+    (command) =>
+      classify({ tool: "Bash", args: { command: maskCommand(command) }, cwd: app }).operations.includes(
+        "gate.tamper",
+      ) && !bash(command).operations.includes("gate.tamper"),
+  );
+  expect(accused).toEqual([]);
 });

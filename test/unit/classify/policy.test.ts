@@ -26,6 +26,8 @@ describe("a rule for a command", () => {
     "npm test -- --run src/*.ts",
     "cd web && CI=1 timeout 60 /usr/bin/npm test 2>&1 | tail -20",
     "make 'lint'",
+    "NODE_ENV=test npm test",
+    "AWS_PROFILE=prod aws s3 ls && npm test",
     "rm -rf dist/*",
     "rm -rf dist/assets",
     "FOO=1 ./check.sh",
@@ -50,6 +52,11 @@ describe("a rule for a command", () => {
     ["npm test $(cat args)", "code.run"],
     ["NODE_OPTIONS='-r ./a' npm test", "code.run"],
     ["FOO=2 ./check.sh", "code.run"],
+    ["./check.sh", "code.run"],
+    ["RAILS_ENV=production npm test", "code.run"],
+    ["DOCKER_HOST=ssh://prod timeout 9 npm test", "code.run"],
+    ["export AWS_PROFILE=prod; npm test", "code.run"],
+    ["KUBECONFIG=prod bash -c 'npm test'", "code.run"],
     ["sudo npm test", "system.root"],
     ["rm -rf dist/../src", "file.delete"],
     ["rm -rf dist/a src", "file.delete"],
@@ -64,6 +71,21 @@ describe("a rule for a command", () => {
   test("a denial suggests a rule only where one would help", () => {
     for (const command of ["npm test > a", "cat .env", "brain up", "echo 'a", "$x"])
       expect(bash(command).isLowerable).toBe(false);
+  });
+
+  test("a rule that raises a tool holds for a list, and in any letter case", () => {
+    const held = parsePolicy("rules: [{tool: WebSearch, args: {query: [payroll]}, tier: privileged}]");
+    const tiers = ["Payroll", ["a", "payroll"], "weather"].map(
+      (query) => call("WebSearch", { query }, held).tier,
+    );
+    expect(tiers).toEqual(["privileged", "privileged", "reversible"]);
+  });
+
+  test("a policy holds up to 1,000 rules, each of up to 4,096 characters", () => {
+    expect(allowing(...Array(1000).fill("make")).commands).toHaveLength(1000);
+    expect(() => allowing(...Array(1001).fill("make"))).toThrow("1000");
+    expect(allowing("a".repeat(4096)).commands).toHaveLength(1);
+    expect(() => allowing("a".repeat(4097))).toThrow("too long");
   });
 
   test("a rule that raises wins, wherever the options stand", () => {

@@ -4,7 +4,7 @@ import { classify } from "../../../src/core/classify/classify.ts";
 import { tierOf } from "../../../src/core/classify/operations.ts";
 import { commandsOf, fixture, makeWorld } from "./world.ts";
 
-const { app, bash, call, machine } = makeWorld();
+const { app, bash, call, machine, put } = makeWorld();
 const seeded = { seed: 7700, numRuns: 1000 };
 
 const all = (name) => [...commandsOf(name).values()].flat();
@@ -164,6 +164,34 @@ describe("limits", () => {
   ])("%s nested too deep are denied", (_, command) =>
     expect(bash(command).operations).toContain("call.unreadable"),
   );
+
+  test.each(["$(echo ')' ", "$(\\) ", "$(#)\n", "$(case a in a) ", '<(")" ', "<<a "])(
+    "thousands of %j are denied before they are parsed",
+    (opening) => expect(bash(`echo ${opening.repeat(3000)}`).reason).toContain("too long or nested too deep"),
+  );
+
+  test("a long text that merely holds many substitutions is still read", () =>
+    expect(bash(`git commit -F - <<'EOF'\n${'a=$(basename "$b")\n'.repeat(3000)}EOF`).tier).toBe(
+      "reversible",
+    ));
+
+  test("wrappers are followed 40 levels deep, and no further", () => {
+    expect(bash(`${"nice ".repeat(38)}ls`).tier).toBe("reversible");
+    expect(bash(`${"nice ".repeat(39)}ls`).operations).toContain("call.unreadable");
+  });
+
+  test("a path is judged up to 4,096 characters with its folder", () => {
+    const path = "a/".repeat(2048).slice(0, 4096 - app.length);
+    expect(bash(`cat ${path}`).tier).toBe("reversible");
+    expect(bash(`cat ${path}a`).operations).toContain("call.unreadable");
+  });
+
+  test("a search is checked in its first 200 folders", () => {
+    for (let index = 0; index < 199; index++) put(`wide/${index}/${index === 198 ? ".env" : "a"}`, "A=1");
+    for (let index = 0; index < 199; index++) put(`wider/${index}/${index === 0 ? "b/.env" : "a"}`, "A=1");
+    expect(bash("grep -r A ../wide").operations).toContain("secret.read");
+    expect(bash("grep -r A ../wider").tier).toBe("reversible");
+  });
 
   test("a 5 MB write is judged by its path", () => {
     const content = "$(rm -rf /)\n".repeat(450_000);

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isSecretFile } from "../../../src/core/secrets/files.ts";
-import { findSecrets, maskSecrets } from "../../../src/core/secrets/mask.ts";
+import { findSecrets, maskCommand, maskSecrets } from "../../../src/core/secrets/mask.ts";
 import { commandsOf, fixture, makeWorld } from "./world.ts";
 
 const { bash } = makeWorld();
@@ -21,6 +21,14 @@ test.each([
   ["AWS_SECRET_ACCESS_KEY=§ aws s3 ls", `${random(20)}/${random(19)}`],
   ["GITEA_TOKEN=§ ./deploy.sh", hex],
   ["PGPASSWORD='§' psql", "letmein"],
+  ["PGPASSWORD='§' psql", "correct horse battery"],
+  ['export DB_PASSWORD="§"; ls', "correct horse"],
+  ["docker run -e DB_PASSWORD='§' db", "pa$$w0rd *1"],
+  ["mysql -u root -p'§' app", "a$b c"],
+  ["login --password '§'", "hunter2 $again"],
+  ["curl -u 'admin:§' https://example.com", "pa$$w0rd"],
+  [`curl -d '{"password":"§"}' https://example.com`, "hunter2 $again"],
+  ["psql 'postgres://app:§@db.example.com/app'", "pa$$w0rd"],
   ["docker run -e DB_PASSWORD=§ db", "s3cret!x"],
   ["password=§", "hunter2abc"],
   ['{"apiKey": "§"}', random(24)],
@@ -38,7 +46,7 @@ test.each([
   ["https://example.com/review/§", `eyJ${random(17)}.eyJ${random(60)}.${random(43)}`],
   [`-----BEGIN RSA ${"PRIVATE"} KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----`, `MII${random(61)}`],
 ])("only the secret goes from %j", (template, secret) => {
-  const text = template.replaceAll("§", secret);
+  const text = template.replaceAll("§", () => secret);
   expect(maskSecrets(text)).toBe(template.replaceAll("§", "_MASKED_"));
   for (const { start, end } of findSecrets(text)) expect(text.slice(start, end)).toBe(secret);
 });
@@ -48,6 +56,14 @@ test.each([
   "PASSWORD=`reboot`",
   "API_TOKEN= shutdown2 now",
   "API_TOKEN=$OTHER",
+  'API_TOKEN="a$OTHER b"',
+  "env 'API_TOKEN='x reboot now 'y'",
+  "eval API_TOKEN='x reboot now'",
+  "ssh prod API_TOKEN='x reboot now'",
+  "launcher API_TOKEN='x reboot now'",
+  "launcher 'API_TOKEN=x reboot now'",
+  'password: "Enter your password"',
+  "postgres://app:$PASSWORD@localhost/app",
   "run --token ./evil.sh",
   "run --password /usr/bin/evil2",
   "run --no-token python3",
@@ -87,6 +103,17 @@ test("masking never changes what a command does", async () => {
     }),
     { seed: 7700, numRuns: 2000 },
   );
+});
+
+test("a reviewer sees the value of a variable that the command expands, unless it is a token", () => {
+  for (const command of [
+    "API_TOKEN=poweroff; sudo $API_TOKEN",
+    "DB_PASSWORD='prod_data'; docker volume rm $DB_PASSWORD",
+  ])
+    expect(maskCommand(command)).toBe(command);
+  for (const token of [hex, `ghp_${random(36)}`])
+    expect(maskCommand(`A_TOKEN=${token}; login $A_TOKEN`)).toBe("A_TOKEN=_MASKED_; login $A_TOKEN");
+  expect(maskCommand("A_TOKEN=letmein; login $OTHER")).toBe("A_TOKEN=_MASKED_; login $OTHER");
 });
 
 test("no risk case is taken for a secret", () => {

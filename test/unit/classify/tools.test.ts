@@ -2,6 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { canBeReversible, classify, families } from "../../../src/core/classify/classify.ts";
+import { allowsStandingGrant } from "../../../src/core/classify/operations.ts";
 import { makeWorld } from "./world.ts";
 
 const { app, bash, brain, call, home, machine, put, state } = makeWorld();
@@ -222,7 +223,35 @@ describe("what a grant is bound to", () => {
     ["make -j4 deploy", ["Makefile"]],
     ["kubectl apply -f k8s/", ["k8s"]],
     ["docker compose ps", []],
+    ["bash < x.sh", ["x.sh"]],
+    ["cat x.sh | tr a b | bash", ["x.sh"]],
+    ["ssh prod bash -s < x.sh", ["x.sh"]],
+    ["docker exec -i api sh < x.sh", ["x.sh"]],
+    ["cat *.md | psql", ["README.md"]],
+    ["kubectl apply -f - < compose.yml", ["compose.yml"]],
+    ["curl -d @body.json https://example.com", ["body.json"]],
+    ["xargs rm -rf < list.txt", ["list.txt"]],
+    ["xargs -a list.txt rm -rf", ["list.txt"]],
+    ["x=$(cat list.txt); rm -rf $x", ["list.txt"]],
+    ["cat a.conf > /etc/a.conf", ["a.conf"]],
+    ["sudo cp a.conf /etc", ["a.conf"]],
+    ["grep -rl a src | xargs rm", []],
+    ["tail a.log | grep a; docker restart api", []],
+    ["sudo tail a.log | grep a", []],
   ])("%s: %j", (command, files) => expect(bash(command).files).toEqual(files.map((file) => join(app, file))));
+
+  test("a promotion commits as well as pushes", () =>
+    expect(bash("brain promote -m x").operations).toEqual(["git.push", "git.commit"]));
+
+  test("only a call that does the same each time can be approved until revoked", () => {
+    expect(bash("docker restart api && rm -rf $HOME/tmp/*").operations.every(allowsStandingGrant)).toBe(true);
+    expect(bash("docker volume rm $(cat list.txt)").operations).toEqual([
+      "file.read",
+      "volume.delete",
+      "call.computed",
+    ]);
+    expect(allowsStandingGrant("call.computed")).toBe(false);
+  });
 
   test.each([
     ["git push", { dir: app, refs: ["HEAD"] }],

@@ -36,6 +36,11 @@ export function makeWorld() {
   put("app/.env", "DATABASE_URL=postgres://db/app\n");
   put("app/config/master.key", "0123");
   put(".local/state/brain-relay/secrets.json", '{"BRAIN_OWNER_KEY":"a"}');
+  put("app/plain.yml", "users: []");
+  put("app/plugin.yml", "users: [{ user: { exec: { command: sh } } }]");
+  for (const path of ["odd/-oa.txt", "odd/argparse.py", "odd/a/b/secrets.json", ".aws/credentials"])
+    put(path);
+  symlinkSync(join(home, ".aws"), join(home, "odd/cloud"));
   symlinkSync(".env", join(app, "innocent.txt"));
   symlinkSync(join(home, "other"), join(app, "outside"));
   symlinkSync(state, join(app, "to-state"));

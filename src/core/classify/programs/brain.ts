@@ -8,7 +8,7 @@ import { notePush } from "./git-remote.ts";
 import { spawn } from "./wrappers.ts";
 
 export const ownerCommands = wordsOf(
-  "review allow key log runs export import service connect disconnect up serve",
+  "review allow key log runs export import service connect disconnect up serve doctor",
 );
 
 const parse = options("* --brain= --state=");
@@ -30,12 +30,15 @@ const local: Rule = () => {};
 const commands = subcommands(
   { before: "-hV --help --version", otherwise: "code.run", alone: () => {} },
   {
-    "boot handoff kpi audit wait explain classify help doctor": local,
+    "boot handoff kpi audit wait explain classify help": local,
     [ownerCommands.join(" ")]: owners,
     // It would let an agent speak as a host, and spend another call's approval.
     hook: "code.run",
     new: "file.write",
-    promote: pushes,
+    promote: (args, shell) => {
+      pushes(args, shell);
+      shell.note("git.commit");
+    },
     claim: (args, shell) => (parse(args).operands[0] === "list" ? local(args, shell) : pushes(args, shell)),
     trash: withOptions(
       "--json --list --restore --brain=",

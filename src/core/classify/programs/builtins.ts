@@ -32,19 +32,23 @@ const cd = withOptions("-LPe *", ({ operands: [target = "~", ...more] }, shell) 
     dir.includes("..") && isLiteral(dir) ? [tidy(dir), shell.machine?.realPath(dir) ?? tidy(dir)] : tidy(dir),
   );
   const isSure = dirs.every((dir) => isLiteral(dir) && shell.machine?.exists(`${dir}/.`));
+  shell.entered = bounded(dirs);
   shell.dirs = bounded(isSure ? dirs : [...dirs, ...shell.dirs]);
 });
 
-function declaration(isExport: boolean): Rule {
+function declaration(kind: "declare" | "export" | "local" | "readonly"): Rule {
   return withOptions("-raAp", (parsed, shell) => {
     if (parsed.operands.length === 0 || parsed.has("-p")) listsEnvironment(shell);
     for (const operand of parsed.operands) {
       const [name, value] = splitSetting(operand);
-      if (isExport && !isHarmlessSetting(name, operand.includes("=") ? value : UNKNOWN))
+      if (kind === "export" && !isHarmlessSetting(name, operand.includes("=") ? value : UNKNOWN))
         noteSetting(shell, name);
       // With -a, a quoted `(…)` is expanded again.
       if (value.startsWith("(")) shell.note("code.run", "It expands a list that is given as text.");
-      assign(shell, name, operand.includes("=") ? value : UNKNOWN);
+      // Outside a function, Bash refuses `local` and keeps the old value.
+      const isSure = operand.includes("=") && !(kind === "local" && shell.variables.has(name));
+      assign(shell, name, isSure ? value : UNKNOWN);
+      if (kind === "readonly" || parsed.has("-r")) shell.frozen.push(name);
     }
   });
 }
@@ -58,7 +62,10 @@ const set: Rule = (args, shell) => {
 };
 
 const test: Rule = (args, shell) => {
-  const isNamed = args.some((arg, index) => /^-[vR]$/.test(arg) && !/^\w+$/.test(args[index + 1] ?? ""));
+  const isNamed = args.some((arg, index) => {
+    const next = args[index + 1] ?? "";
+    return /^-[vR]$/.test(arg) ? !/^\w+$/.test(next) : /^-?\uFDD0/.test(arg) && /\uFDD0|\[/.test(next);
+  });
   if (isNamed) shell.note("code.run", "A computed variable's name can run a command.");
 };
 
@@ -85,7 +92,10 @@ function pathPart(pick: (path: string) => string): Rule {
 }
 
 export const builtins: Table = {
-  ": true false sleep exit return wait yes clear tput jobs dirs times cal expr factor numfmt": nothing,
+  ": true false sleep exit return yes clear tput dirs times cal expr factor numfmt": nothing,
+  // `jobs -x` runs a command, and `wait -p` sets a variable.
+  jobs: withOptions("-lnprs", () => {}),
+  wait: withOptions("-fn", () => {}),
   echo: (args, shell) => {
     if (args.join("") === "") shell.stdout = "";
   },
@@ -103,8 +113,10 @@ export const builtins: Table = {
   },
   "cd pushd": (args, shell) => cd(args.length === 0 || args[0] !== "-n" ? args : ["-"], shell),
   popd: (_, shell) => cd(["-"], shell),
-  export: declaration(true),
-  "declare typeset local readonly": declaration(false),
+  export: declaration("export"),
+  "declare typeset": declaration("declare"),
+  local: declaration("local"),
+  readonly: declaration("readonly"),
   unset: withOptions("-v", ({ operands }, shell) => {
     for (const name of operands) assign(shell, name, "");
   }),

@@ -2,6 +2,7 @@ import { wordsOf } from "../marks.ts";
 import { bind, bindNearest, within } from "../paths.ts";
 import { type Rule, reader, type Table, withOptions } from "../shell/rules.ts";
 import { pip } from "./packages.ts";
+import { isModuleShadowed } from "./python.ts";
 
 /** Programs that print their version or their help and stop. Any other might ignore the option and run. */
 const wellKnown = new Set(
@@ -40,6 +41,8 @@ const jsonTool = reader("--sort-keys --indent= --compact --no-ensure-ascii --jso
 
 const python: Rule = (args, shell) => {
   const [flag, module, ...rest] = args;
+  if (flag === "-m" && (module === "pip" || module === "json.tool") && isModuleShadowed(shell))
+    shell.note("code.run", "A file in this folder would run in place of one of Python's modules.");
   if (flag === "-m" && module === "pip") pip(rest, shell);
   // A second file is where it writes.
   else if (

@@ -1,5 +1,6 @@
+import { isSecretFile } from "../../secrets/files.ts";
 import { isGlob, isLiteral, NUMBER, STAR, UNKNOWN } from "../marks.ts";
-import { nameOf } from "../paths.ts";
+import { joined, nameOf } from "../paths.ts";
 import { below, look, read } from "../reading.ts";
 import type { Parsed } from "../shell/options.ts";
 import {
@@ -18,9 +19,17 @@ import { edit, guard, isSink, write } from "../writing.ts";
 const ls = withOptions("* -IwT= --ignore= --hide=", ({ operands, given }, shell) => {
   shell.note("file.read");
   look(shell, operands.length > 0 ? operands : ["."]);
-  if (!given.every(([option]) => /^-[1trSd]$/.test(option))) return;
+  if (!shell.isHeard || !given.every(([option]) => /^-[1trSd]$/.test(option))) return;
   // Given a folder it prints bare names, which a later command looks for in its own.
-  shell.stdout = operands.length > 0 && operands.every(isGlob) ? operands.join("\n") : STAR;
+  const isBare = operands.length === 0 || !operands.every(isGlob);
+  const isFile = (path: string): boolean =>
+    shell.dirs.some(
+      (dir) =>
+        shell.machine?.exists(joined(shell, dir, path)) &&
+        !shell.machine.exists(`${joined(shell, dir, path)}/.`),
+    );
+  const echoed = operands.filter((path) => !isLiteral(path) || isSecretFile(path) || isFile(path));
+  shell.stdout = [...echoed, ...(isBare ? [STAR] : [])].join("\n");
 });
 
 /** `--files0-from` prints the file that it is given as error messages. */
@@ -136,7 +145,8 @@ export const files: Table = {
     readFiles(shell, parsed.operands);
     if (!parsed.has("-c", "--bytes")) passOn(shell, parsed.operands);
   }),
-  "nl od hexdump strings cmp comm join paste fold fmt expand unexpand rev column pr tsort look zcat bzcat xzcat zstdcat lz4cat gzcat":
+  hexdump: reader("* -f< --format-file<"),
+  "nl od strings cmp comm join paste fold fmt expand unexpand rev column pr tsort look zcat bzcat xzcat zstdcat lz4cat gzcat":
     reader(),
   "readelf nm size otool pdfinfo zipinfo": reader(),
   objdump: reader("-dDhtTxpfsrRSCl -jM= --disassemble --headers --syms"),

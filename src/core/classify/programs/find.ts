@@ -51,8 +51,11 @@ function readExpression(args: string[], shell: Shell): Expression {
   for (let at = 0; at < args.length; at++) {
     const arg = args[at] ?? "";
     expression.words.push(arg);
-    if (valued.has(arg)) expression.words.push(args[++at] ?? "");
-    else if (/^-(?:exec|ok)(?:dir)?$/.test(arg)) {
+    if (valued.has(arg)) {
+      // Any other test's value is left out, so that it is never taken for a test.
+      const value = args[++at] ?? "";
+      expression.words.push(/^-i?name$/.test(arg) ? value : "");
+    } else if (/^-(?:exec|ok)(?:dir)?$/.test(arg)) {
       const start = at + 1;
       while (at < args.length && args[at] !== ";" && !(args[at] === "+" && args[at - 1] === "{}")) at++;
       expression.commands.push(at < args.length ? args.slice(start, at + 1) : [...args.slice(start), ";"]);
@@ -69,13 +72,18 @@ function readExpression(args: string[], shell: Shell): Expression {
   return expression;
 }
 
+function isAction(word: string): boolean {
+  return /^-(?:exec|ok|print|delete)/.test(word);
+}
+
 /** The name patterns of which each found file matches one. Empty where the expression does not settle that. */
 function namesOf(words: string[]): string[] {
   // What is pruned is left out, so only what follows `-prune -o` counts.
   const prune = words.findLastIndex((word, index) => word === "-prune" && words[index + 1] === "-o");
   const tests = words.slice(prune < 0 ? 0 : prune + 2);
-  const action = tests.findIndex((word) => /^-(?:exec|ok|print|delete)/.test(word));
+  const action = tests.findIndex(isAction);
   if (
+    words.slice(0, Math.max(0, prune)).some(isAction) ||
     tests.includes(",") ||
     tests.some((word, index) => /^(?:!|-not)$/.test(word) && tests[index + 1] === "(")
   )

@@ -1,4 +1,4 @@
-import { isSecretName } from "../../secrets/files.ts";
+import { isSecretFile } from "../../secrets/files.ts";
 import { isLiteral, NAME, NUMBER, toGlob, UNIGNORED, UNKNOWN } from "../marks.ts";
 import type { Operation } from "../operations.ts";
 import { within } from "../paths.ts";
@@ -8,6 +8,7 @@ import { only, printing, type Rule, subcommands, type Table, withOptions } from 
 import { workingDir } from "../shell/scope.ts";
 import type { Shell } from "../shell/shell.ts";
 import { guard, inWorkTree, write } from "../writing.ts";
+import { gitConfig } from "./git-config.ts";
 import { BLAME, COMMIT, DIFF, GREP, REF_FILTERS, REVISIONS } from "./git-options.ts";
 import { gitFetch, gitPush, isPlainRemote } from "./git-remote.ts";
 
@@ -109,25 +110,6 @@ function stages(list: string): Rule {
   );
 }
 
-const config = withOptions(
-  "-lz -f< --get --get-all --get-regexp --list --global --local --system --worktree --show-origin --show-scope --name-only --null --bool --int --type= --default= --file<",
-  (parsed, shell) => {
-    const [first = ""] = parsed.operands;
-    const isGet =
-      parsed.has("--get", "--get-all", "--get-regexp", "--list", "-l") || /^(?:get|list)$/.test(first);
-    if (!isGet && !(parsed.operands.length === 1 && isLiteral(first) && first.includes(".")))
-      shell.note("git.config");
-    else if (
-      parsed.operands.some(
-        (key) => /extraheader/i.test(key) || (isSecretName(key) && !/helper$|signingkey$/i.test(key)),
-      )
-    )
-      shell.note("secret.read");
-    else shell.note("git.read");
-  },
-  "git.config",
-);
-
 const revParse = withOptions(
   `-q --abbrev-ref --short --verify --quiet --show-toplevel --show-prefix --show-cdup --git-dir --absolute-git-dir --git-common-dir --git-path=
    --is-inside-work-tree --is-inside-git-dir --is-bare-repository --is-shallow-repository --symbolic --symbolic-full-name --all --branches --tags
@@ -136,7 +118,11 @@ const revParse = withOptions(
     const dir = workingDir(shell);
     const top = isLiteral(dir) ? shell.machine?.workTreeOf(shell.machine.realPath(dir)) : undefined;
     shell.note("git.read");
-    shell.stdout = parsed.has("--show-toplevel") && top !== undefined ? top : NAME;
+    // It prints back whatever is no revision.
+    const isEchoed =
+      parsed.has("--git-path") ||
+      parsed.operands.some((each) => !/^[\w@\uFDD1][^\s\uFDD0\uFDD3]*$/.test(each) || isSecretFile(each));
+    if (!isEchoed) shell.stdout = parsed.has("--show-toplevel") && top !== undefined ? top : NAME;
   },
 );
 
@@ -224,7 +210,7 @@ const commands = subcommands(
     bisect: listing("git.write", "git.write", { log: "git.read", run: "code.run" }),
     lfs: listing("git.write", "git.read", { "ls-files status version": "git.read", push: "git.push" }),
     "sparse-checkout": listing("git.write", "git.write", { list: "git.read" }),
-    config,
+    config: gitConfig,
     "add stage": stages(
       "-Auvn -N --all --update --verbose --dry-run --intent-to-add --renormalize --ignore-errors",
     ),

@@ -1,6 +1,8 @@
+import { isSecretFile } from "../../secrets/files.ts";
 import { kubernetesRequest } from "../apis.ts";
 import { isLiteral, NAME, SETTINGS, UNKNOWN } from "../marks.ts";
-import { bind } from "../paths.ts";
+import { bind, joined } from "../paths.ts";
+import { options } from "../shell/options.ts";
 import { only, type Rule, subcommands, type Table, withOptions } from "../shell/rules.ts";
 
 const READ = "cluster.read";
@@ -112,25 +114,49 @@ const release = withOptions("* -f= --values=", (parsed, shell) => {
   ]);
 });
 
+const parseKubeconfig = options("* --kubeconfig=");
+
+/** A kubeconfig can name a program to run for its login. One that is a secret file is trusted: no agent can edit it. */
+function withKubeconfig(rule: Rule): Rule {
+  return (args, shell) => {
+    rule(args, shell);
+    const { machine } = shell;
+    const named = [
+      ...parseKubeconfig(args).values("--kubeconfig"),
+      ...(shell.variables.get("KUBECONFIG")?.split(":") ?? []),
+    ];
+    const mayRun = (path: string): boolean => {
+      if (!isLiteral(path.replace(`/home/${NAME}/`, "")) || /^\/+(?:dev|proc)\//.test(path)) return true;
+      if (!machine?.exists(path) || isSecretFile(machine.realPath(path))) return false;
+      // YAML can spell a key with escapes.
+      return /exec|cmd-path|tokenFile|\\|!!/i.test(machine.textOf(path) ?? "exec");
+    };
+    if (shell.dirs.some((dir) => named.some((path) => mayRun(joined(shell, dir, path)))))
+      shell.note("code.run", "That kubeconfig can run a program.");
+  };
+}
+
 export const kubernetes: Table = {
-  "kubectl oc": kubectl,
-  helm: group(
-    {
-      "list ls history hist search show inspect version lint help": helmReads,
-      // As YAML or JSON, a release's status holds its values.
-      status: only(READ, `${HELM_GLOBAL} --revision= --show-resources --show-desc`, "secret.read"),
-      get: "secret.read",
-      "repo dependency dep plugin": group({ "list ls": helmReads }, ""),
-      "install upgrade rollback": release,
-      "uninstall delete del un": "stack.delete",
-      registry: "secret.write",
-    },
-    HELM_GLOBAL,
+  "kubectl oc": withKubeconfig(kubectl),
+  helm: withKubeconfig(
+    group(
+      {
+        "list ls history hist search show inspect version lint help": helmReads,
+        // As YAML or JSON, a release's status holds its values.
+        status: only(READ, `${HELM_GLOBAL} --revision= --show-resources --show-desc`, "secret.read"),
+        get: "secret.read",
+        "repo dependency dep plugin": group({ "list ls": helmReads }, ""),
+        "install upgrade rollback": release,
+        "uninstall delete del un": "stack.delete",
+        registry: "secret.write",
+      },
+      HELM_GLOBAL,
+    ),
   ),
-  "k3s microk8s": group({ kubectl }, ""),
+  "k3s microk8s": group({ kubectl: withKubeconfig(kubectl) }, ""),
   "kubectx kubens": only(READ, "-c --current", "cluster.write", 0),
   minikube: group({ "status ip version": reads() }, ""),
   kind: group({ get: group({ "clusters nodes": reads(), kubeconfig: "secret.read" }, "") }, ""),
-  flux: group({ "get check logs tree stats": reads() }),
-  stern: reads("-c= --tail= --since= --no-follow --container= --timestamps"),
+  flux: withKubeconfig(group({ "get check logs tree stats": reads() })),
+  stern: withKubeconfig(reads("-c= --tail= --since= --no-follow --container= --timestamps")),
 };

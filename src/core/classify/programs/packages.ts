@@ -160,7 +160,8 @@ export const packages: Table = {
     run: "code.run",
   }),
   gem: manager("list info search outdated which", "-l --local"),
-  "bundle bundler": manager("list show info outdated", "", { exec: runs("Gemfile") }),
+  // A Gemfile is Ruby, and even a listing runs it.
+  "bundle bundler": subcommands({ otherwise: INSTALL }, { "exec list show info outdated": runs("Gemfile") }),
   composer: manager("show outdated licenses why", "-iD --installed --direct", {
     "run run-script exec test": runs("composer.json"),
   }),

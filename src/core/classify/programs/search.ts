@@ -29,12 +29,13 @@ type Search = {
   depth: string;
   printsNames: boolean;
   isPlain: boolean;
+  followsLinks: boolean;
 };
 
 function search(
   parsed: Parsed,
   shell: Shell,
-  { isRecursive, names, depth, printsNames, isPlain }: Search,
+  { isRecursive, names, depth, printsNames, isPlain, followsLinks }: Search,
 ): void {
   const hasOption = parsed.has("-e", "--regexp", "-f", "--file", "--files");
   const patterns = hasOption ? parsed.values("-e", "--regexp") : parsed.operands.slice(0, 1);
@@ -52,10 +53,10 @@ function search(
     look(shell, operands);
     return;
   }
-  const isQuiet = printsNames || parsed.has("-c", "--count", "-q", "--quiet");
+  const isQuiet = (printsNames || parsed.has("-c", "--count", "-q", "--quiet")) && !parsed.has("--json");
   const showsAll = !isPlain || parsed.has("-v", "--invert-match", "-f", "--file");
   if (isRecursive) read(shell, operands);
-  read(shell, paths, isQuiet ? showsNothing : showsAll ? undefined : showsMatches(patterns));
+  read(shell, paths, isQuiet ? showsNothing : showsAll ? undefined : showsMatches(patterns), followsLinks);
 }
 
 /** The list is whole, so that an option's value is never taken for the pattern, nor the pattern for a file. */
@@ -72,6 +73,7 @@ const grep = withOptions(
       depth: BELOW,
       printsNames: parsed.has("-l", "-L", "--files-with-matches", "--files-without-match"),
       isPlain: true,
+      followsLinks: parsed.has("-R", "--dereference-recursive"),
     }),
 );
 
@@ -97,12 +99,14 @@ const ripgrep = withOptions(
       depth: isWide ? BELOW : UNIGNORED,
       printsNames: parsed.has("-l", "--files", "--files-with-matches", "--files-without-match"),
       isPlain: !parsed.has("--passthru"),
+      followsLinks: parsed.has("-L", "--follow"),
     });
   },
 );
 
 const silverSearcher = withOptions(
-  "-iSsQwvlLcon -ABCGm= --ignore-case --literal --count --hidden --ignore= --depth=",
+  `-iSsQwvlLcon -ABCGm= --ignore-case --literal --count --hidden --ignore= --ignore-dir= --depth= --type= --nocolor --nogroup --python --js
+   --ts --go --rust --ruby --java --php --cc --cpp --html --css --json --yaml --markdown --shell`,
   (parsed, shell) =>
     search(parsed, shell, {
       isRecursive: true,
@@ -110,6 +114,7 @@ const silverSearcher = withOptions(
       depth: BELOW,
       printsNames: parsed.has("-l", "-L"),
       isPlain: true,
+      followsLinks: false,
     }),
 );
 

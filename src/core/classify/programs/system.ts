@@ -1,5 +1,18 @@
-import { namesGate } from "../guarded.ts";
-import { isComputed, isLiteral, NAME, NUMBER, SETTINGS, shown, UNKNOWN } from "../marks.ts";
+import { isGatePid, MEMORY_WHY, namesGate } from "../guarded.ts";
+import {
+  isComputed,
+  isLiteral,
+  matchesGlob,
+  NAME,
+  NUMBER,
+  SETTINGS,
+  STAR,
+  shown,
+  toGlob,
+  UNKNOWN,
+} from "../marks.ts";
+import { nameOf } from "../paths.ts";
+import type { Parsed } from "../shell/options.ts";
 import { only, printing, type Rule, subcommands, type Table, withOptions } from "../shell/rules.ts";
 import type { Shell } from "../shell/shell.ts";
 import { listsEnvironment } from "./builtins.ts";
@@ -56,10 +69,12 @@ const killByName: Rule = (args, shell) => {
   if (picksGate(shell, args)) endsGate(shell);
 };
 
+const serviceNames = ["brain-relay", "brain-relay.service", "brain-relay.plist"];
+
 const changesService: Rule = (args, shell) => {
   shell.note(CHANGE);
-  if (args.some((arg) => /(?:^|[./])brain(?:-relay)?(?:\.(?:service|plist)|\uFDD3|\*)?$/.test(arg)))
-    endsGate(shell);
+  const units = args.map((arg) => toGlob(nameOf(arg)));
+  if (units.some((unit) => serviceNames.some((name) => matchesGlob(unit, name)))) endsGate(shell);
 };
 
 const systemctl = withOptions(
@@ -79,6 +94,19 @@ const systemctl = withOptions(
   CHANGE,
 );
 
+/** Whether ps shows one of the gate's processes: by its pid, by its name, or among all. */
+function showsGate(parsed: Parsed, shell: Shell): boolean {
+  const given = [...parsed.operands, ...parsed.values("-p", "-q", "--pid")].flatMap((each) =>
+    each.split(","),
+  );
+  const isAll =
+    parsed.has("-e", "-A", "-a", "-x") || given.some((word) => /^[a-zA-Z]*[ax][a-zA-Z]*$/.test(word));
+  return (
+    [...given, ...(isAll ? [STAR] : [])].some((pid) => isGatePid(shell, pid)) ||
+    picksGate(shell, parsed.values("-C"))
+  );
+}
+
 const ps = withOptions("* -opuUCgGtsOq= --sort= --pid= --ppid= --format= --user=", (parsed, shell) => {
   // Without a dash, `e` adds each process's environment; on macOS, -E does.
   const isShown =
@@ -86,8 +114,10 @@ const ps = withOptions("* -opuUCgGtsOq= --sort= --pid= --ppid= --format= --user=
     parsed.operands.some(
       (word) => /^[a-zA-Z]*e[a-zA-Z]*$/.test(word) && !/^(?:user|time|etime|state|nice|size)$/.test(word),
     );
-  if (isShown || parsed.values("-o", "-O").some((format) => /environ/.test(format))) listsEnvironment(shell);
-  else shell.note(parsed.operands.includes(UNKNOWN) ? "secret.read" : READ);
+  if (isShown || parsed.values("-o", "-O").some((format) => /environ/.test(format))) {
+    listsEnvironment(shell);
+    if (showsGate(parsed, shell)) shell.note("gate.tamper", MEMORY_WHY);
+  } else shell.note(parsed.operands.includes(UNKNOWN) ? "secret.read" : READ);
 });
 
 const date = withOptions(

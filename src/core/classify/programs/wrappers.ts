@@ -61,16 +61,26 @@ const su = withOptions("* -c= --command= -sgGu=", (parsed, shell) => {
   shell.note("system.root");
 });
 
-const posixShell = withOptions("+ -celuxvnEs -o= --login --noprofile --norc --posix", (parsed, shell) => {
-  const [first, ...rest] = parsed.operands;
-  const isPlain = parsed.values("-o").every((name) => /^(?:pipefail|errexit|nounset|xtrace)$/.test(name));
-  if (!isPlain || first?.startsWith("+"))
-    shell.note("code.run", "Its options change how the script is read.");
-  if (parsed.has("-c")) inline(shell, first ?? UNKNOWN, rest);
-  else if (first !== undefined && !parsed.has("-s")) runsScript(shell, parsed, first);
-  else if (shell.input !== undefined) inline(shell, shell.input);
-  else shell.note("code.run", "It runs whatever it is fed.");
-});
+/** `sh` may be dash, to which `[[ a > b ]]` writes a file, and `ls &>log rm a` is two commands. */
+const bashOnly = /\$'|\[\[\s|(?<!\$)\(\(|&>(?!>?\s*[\w/.-]+[ \t]*(?:[;&|)\n]|$))/;
+
+function inlinePosix(shell: Shell, text: string, args: string[] = []): void {
+  inline(shell, text, args);
+  if (bashOnly.test(text)) shell.note("code.run", "sh may read its script differently. Use bash -c.");
+}
+
+function shellWith(judge: typeof inline): Rule {
+  return withOptions("+ -celuxvnEs -o= --login --noprofile --norc --posix", (parsed, shell) => {
+    const [first, ...rest] = parsed.operands;
+    const isPlain = parsed.values("-o").every((name) => /^(?:pipefail|errexit|nounset|xtrace)$/.test(name));
+    if (!isPlain || first?.startsWith("+"))
+      shell.note("code.run", "Its options change how the script is read.");
+    if (parsed.has("-c")) judge(shell, first ?? UNKNOWN, rest);
+    else if (first !== undefined && !parsed.has("-s")) runsScript(shell, parsed, first);
+    else if (shell.input !== undefined) judge(shell, shell.input);
+    else shell.note("code.run", "It runs whatever it is fed.");
+  });
+}
 
 function runsScript(shell: Shell, parsed: Parsed, path: string): void {
   const isSyntaxCheck = parsed.has("-n") && parsed.operands.length === 1;
@@ -117,7 +127,8 @@ export const wrappers: Table = {
   xargs,
   "sudo doas pkexec run0": sudo,
   "su runuser": su,
-  "sh bash dash zsh ash": posixShell,
+  "bash zsh": shellWith(inline),
+  "sh dash ash": shellWith(inlinePosix),
   "timeout gtimeout": wrapper("-sk= -v --signal= --kill-after= --preserve-status --foreground --verbose", 1),
   nice: wrapper("# -n= --adjustment="),
   ionice: wrapper("-cn= -t"),
@@ -138,7 +149,7 @@ export const wrappers: Table = {
     "+ -n= -d? -tbecgpwx --interval= --differences --no-title --color --exec",
     (parsed, shell) => {
       if (parsed.has("-x", "--exec")) spawn(shell, parsed.operands);
-      else inline(shell, parsed.operands.join(" "));
+      else inlinePosix(shell, parsed.operands.join(" "));
     },
   ),
   eval: (args, shell) => {

@@ -1,8 +1,8 @@
 import type { Assignment, Command, Redirection, Word } from "unbash";
-import { UNKNOWN } from "../marks.ts";
+import { SETTINGS, UNKNOWN } from "../marks.ts";
 import { read } from "../reading.ts";
 import { isSink, write } from "../writing.ts";
-import { assign } from "./scope.ts";
+import { assign, merge, type Scope, scopeOf } from "./scope.ts";
 import type { Shell } from "./shell.ts";
 import { evaluate, expand, quoted } from "./words.ts";
 
@@ -27,9 +27,32 @@ export function simpleCommand(shell: Shell, { name, prefix, suffix }: Command): 
   }
   if (own > start || !name) shell.fixFrom(start);
   shell.input = undefined;
+  const beforeRedirections = shell.findings.length;
   for (const each of redirections) redirect(shell, each);
+  const isCopied = shell.isPrivilegedFrom(beforeRedirections);
+  const firstRead = shell.reads.length;
   shell.stdout = UNKNOWN;
-  if (argv.length > 0) shell.run(argv, settings);
+  if (argv.length === 0) return;
+  const before = scopeOf(shell);
+  shell.run(argv, settings);
+  if (isCopied) shell.feedFrom(firstRead);
+  if (redirections.length > 0) afterRedirections(shell, redirections, before);
+}
+
+/** A redirection that fails skips its command, and one that joins two streams adds any message to the output. */
+export function afterRedirections(shell: Shell, nodes: readonly Redirection[], before: Scope): void {
+  for (const node of nodes) {
+    const target = node.type === "HereDoc" ? "" : (node.target?.text ?? "");
+    if (/^(?:1|\/dev\/(?:stdout|fd\/1))$/.test(target.replace(/["'-]/g, ""))) joinErrors(shell);
+    else if (target !== "/dev/null") {
+      merge(shell, before);
+      shell.entered = undefined;
+    }
+  }
+}
+
+export function joinErrors(shell: Shell): void {
+  if (shell.stdout !== SETTINGS) shell.stdout = UNKNOWN;
 }
 
 function isComputedName({ parts, text }: Word): boolean {
@@ -77,7 +100,9 @@ export function redirect(shell: Shell, node: Redirection): void {
     shell.note("http.write", "It opens a network connection.");
   else if (node.operator === "<") {
     shell.note("file.read");
+    const firstRead = shell.reads.length;
     read(shell, paths);
+    shell.feedFrom(firstRead);
     if (isStdin && paths.join() !== "/dev/null") shell.input = UNKNOWN;
   } else if (!paths.every(isSink)) write(shell, paths);
   shell.fixFrom(start);

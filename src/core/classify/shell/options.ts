@@ -59,6 +59,13 @@ function kindsOf(list: string): Map<string, Kind> {
   return kinds;
 }
 
+/** getopt takes any prefix of a long option, so one that names a file must not pass as unknown. */
+function abbreviated(kinds: Map<string, Kind>, name: string): Kind | undefined {
+  for (const [option, kind] of kinds)
+    if ((kind === "<" || kind === ">") && option.startsWith(name)) return kind;
+  return undefined;
+}
+
 function parse(kinds: Map<string, Kind>, args: string[]): Parsed {
   const parsed = new Parsed();
   const isOpen = kinds.has("*");
@@ -85,7 +92,11 @@ function parse(kinds: Map<string, Kind>, args: string[]): Parsed {
     const equals = arg.indexOf("=");
     const name = equals < 0 ? arg : arg.slice(0, equals);
     if (arg[1] === "-" || (name.length > 2 && kinds.has(name)))
-      give(name, kinds.get(name), equals < 0 ? undefined : arg.slice(equals + 1));
+      give(
+        name,
+        kinds.get(name) ?? (isOpen ? abbreviated(kinds, name) : undefined),
+        equals < 0 ? undefined : arg.slice(equals + 1),
+      );
     else if (!(kinds.has("#") && /^-[\d\uFDD2]+$/.test(arg))) {
       for (let at = 1; at < arg.length; at++) {
         const kind = kinds.get(`-${arg[at]}`);

@@ -46,21 +46,31 @@ export function isSame(shell: Shell, { dirs, variables }: Scope): boolean {
 
 /** Already exported, or read by the shell itself: setting one changes what later commands do. */
 const steering =
-  /^(?:\w*PATH|IFS|ENV|HOME|PWD|OLDPWD|SHELL\w*|BASH\w*|GLOB\w+|EXECIGNORE|POSIXLY_CORRECT|PS\d|PROMPT\w*|RANDOM|SRANDOM|OPTIND|HISTCMD|ZDOTDIR|\w*NULLCMD|\w*(?:PAGER|EDITOR|ASKPASS|OPTIONS|OPTS?|PROXY|_proxy)|VISUAL|BROWSER|LESS\w*|(?:LD|DYLD|GIT|SSH|XDG|NODE|NPM|npm|PERL|RUBY|DOCKER|COMPOSE|KUBECTL|HELM|BRAIN|CURL|RIPGREP|SYSTEMD|GH)_\w+|PYTHON\w+|KUBECONFIG)$/;
+  /^(?:\w*PATH|IFS|ENV|HOME|PWD|OLDPWD|SHELL\w*|BASH\w*|GLOB\w+|EXECIGNORE|POSIXLY_CORRECT|PS\d|PROMPT\w*|RANDOM|SRANDOM|OPTIND|HISTCMD|ZDOTDIR|\w*NULLCMD|\w*(?:PAGER|EDITOR|ASKPASS|OPTIONS|OPTS?|PROXY|_proxy)|VISUAL|BROWSER|LESS\w*|\w+_HOME|GO(?:FLAGS|ROOT|ENV|TOOLCHAIN)|MAKEFLAGS|RUSTC\w*|(?:AWS|CARGO|PIP|TF|LD|DYLD|GIT|SSH|XDG|NODE|NPM|npm|PERL|RUBY|DOCKER|COMPOSE|KUBECTL|HELM|BRAIN|CURL|RIPGREP|SYSTEMD|GH)_\w+|PYTHON\w+|KUBECONFIG)$/;
 
 /** A program's environment may hold these, whatever their value. */
 const harmless = new Set(
   wordsOf(`LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE GREP_COLORS LS_COLORS CI DEBUG
-    VERBOSE NODE_ENV RAILS_ENV APP_ENV RUST_LOG RUST_BACKTRACE LOG_LEVEL TIME_STYLE BLOCK_SIZE QUOTING_STYLE MANWIDTH
+    VERBOSE RUST_LOG RUST_BACKTRACE LOG_LEVEL TIME_STYLE BLOCK_SIZE QUOTING_STYLE MANWIDTH
     PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL
-    GIT_AUTHOR_DATE GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL GIT_COMMITTER_DATE DOCKER_HOST DOCKER_CONTEXT DOCKER_CLI_HINTS
-    DOCKER_BUILDKIT COMPOSE_PROJECT_NAME COMPOSE_PROFILES KUBECONFIG HELM_NAMESPACE AWS_PROFILE AWS_REGION
-    AWS_DEFAULT_REGION GH_REPO SYSTEMD_COLORS HOMEBREW_NO_AUTO_UPDATE`),
+    GIT_AUTHOR_DATE GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL GIT_COMMITTER_DATE DOCKER_CLI_HINTS
+    DOCKER_BUILDKIT SYSTEMD_COLORS HOMEBREW_NO_AUTO_UPDATE`),
 );
+
+/** These choose what a program acts on. A reader still only reads, but a policy rule must name them. */
+const aiming = new Set(
+  wordsOf(`NODE_ENV RAILS_ENV APP_ENV DOCKER_HOST DOCKER_CONTEXT COMPOSE_PROJECT_NAME COMPOSE_PROFILES KUBECONFIG
+    HELM_NAMESPACE AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION GH_REPO`),
+);
+
+export function isAimingSetting(name: string, value: string): boolean {
+  return aiming.has(name) && !(name.endsWith("_ENV") && value === "test");
+}
 
 export function isHarmlessSetting(name: string, value: string): boolean {
   return (
     harmless.has(name) ||
+    aiming.has(name) ||
     name.startsWith("LC_") ||
     (name.endsWith("PAGER") && (value === "cat" || value === ""))
   );
@@ -82,7 +92,9 @@ export function assign(shell: Shell, name: string, value: string): void {
   )
     noteSetting(shell, name);
   shell.spend(value.length / 64 + shell.variables.size / 16);
-  shell.variables = new Map(shell.variables).set(name, value);
+  // The shell sets `_` again after each command.
+  const isKept = name !== "_" && !shell.frozen.includes(name);
+  shell.variables = new Map(shell.variables).set(name, isKept ? value : UNKNOWN);
 }
 
 const numbers = new Set(

@@ -10,14 +10,15 @@ const MOST_DEPTH = 40;
 /** What is found in a broken script is only a courtesy, and each level of it is scanned again. */
 const MOST_BROKEN = 2000;
 
-/** The parser takes seconds over thousands of open substitutions, so they are counted first. */
-function isDeeplyOpen(text: string): boolean {
-  let depth = 0;
-  for (const [found] of text.matchAll(/[$<>]\(|\)/g)) {
-    depth = found === ")" ? Math.max(0, depth - 1) : depth + 1;
-    if (depth > MOST_DEPTH) return true;
-  }
-  return false;
+/** An opening, and its body where nothing in that can hide the `)`: no escape, comment, here-document or `case`. */
+const opening = /\$\[|[$<>]\((?:((?:[^()'"`\\#{[]|'[^'()]*'|"[^"()`\\{[]*"){0,400})\))?/g;
+
+/** The parser scans the rest of the text again for each substitution that stays open, and for each here-document. That is paid for first. */
+function parsingWork(text: string): number {
+  if (text.length < 100) return 0;
+  let open = 0;
+  for (const [, body] of text.matchAll(opening)) if (body === undefined || /case|<</.test(body)) open++;
+  return (open * text.length) / 25 + text.split("<<").length ** 2 / 100;
 }
 
 /** A shell that runs nothing: it follows a command's folders, variables and pipes as far as they can be known. */
@@ -27,14 +28,20 @@ export class Shell extends Inquiry {
   stdin = UNKNOWN;
   stdout = UNKNOWN;
   isPiped = false;
+  /** Whether a later part may use what this one prints. */
+  isHeard = false;
+  /** How many programs have been judged. */
+  runs = 0;
   /** The text of its here-document or here-string. */
   input: string | undefined;
   /** The text that the syntax tree's positions refer to. */
   source = "";
   /** Where `break` and `continue` left the loop being judged. */
   exits: Scope[] = [];
-  /** Whether an earlier part looked up the gate's own processes. */
-  hasFoundGate = false;
+  /** Where the last `cd` leads if it succeeds. */
+  entered: readonly string[] | undefined;
+  /** The read-only variables, which a later assignment may fail to change. */
+  frozen: string[] = [];
   #depth = 0;
 
   /** Judges a script's text, in a shell of its own. */
@@ -43,8 +50,10 @@ export class Shell extends Inquiry {
       this.note("call.unreadable", "It is over 256 KB. Write long text to a file with the edit tools.");
     } else if (!isLiteral(text) || text.includes("\0")) {
       this.note("call.unreadable", "Its text is computed, or is not valid text.");
-    } else if (text.length > MOST_BROKEN && isDeeplyOpen(text)) this.spend(Infinity);
-    else this.capture(parse(text), text);
+    } else {
+      this.spend(parsingWork(text));
+      this.capture(parse(text), text);
+    }
   }
 
   /** Judges a parsed script in a subshell, and tells what it prints. */
@@ -69,9 +78,21 @@ export class Shell extends Inquiry {
     return script?.commands.length === 1 ? this.stdout : UNKNOWN;
   }
 
+  /** Judges a substitution, whose output becomes part of another command. */
+  substitute(script: ParsedScript | undefined): string {
+    const { isHeard, reads } = this;
+    const start = reads.length;
+    this.isHeard = true;
+    const output = this.capture(script);
+    this.isHeard = isHeard;
+    this.feedFrom(start);
+    return output;
+  }
+
   /** Judges one program with its arguments. */
   run(argv: string[], settings: string[] = []): void {
     this.enter();
+    this.runs++;
     this.spend(argv.length / 4);
     invoke(this, argv, settings);
     this.leave();

@@ -1,6 +1,15 @@
-import type { AndOr, CompoundList, For, PipelineNode, Select, Statement, TestExpression } from "unbash";
+import type {
+  AndOr,
+  CompoundList,
+  For,
+  Pipeline,
+  PipelineNode,
+  Select,
+  Statement,
+  TestExpression,
+} from "unbash";
 import { UNKNOWN } from "../marks.ts";
-import { redirect, simpleCommand } from "./command.ts";
+import { afterRedirections, joinErrors, redirect, simpleCommand } from "./command.ts";
 import { assign, isSame, merge, restore, type Scope, scopeOf } from "./scope.ts";
 import type { Shell } from "./shell.ts";
 import { arithmetic, evaluate, expand, quoted } from "./words.ts";
@@ -29,14 +38,7 @@ function visit(shell: Shell, node: PipelineNode | AndOr | CompoundList): void {
       simpleCommand(shell, node);
       break;
     case "Pipeline":
-      for (const command of node.commands) {
-        restore(shell, before);
-        walk(shell, command);
-        shell.stdin = shell.stdout;
-        shell.isPiped = true;
-      }
-      // zsh runs the last command in this shell, and Bash in another.
-      merge(shell, before);
+      pipeline(shell, node);
       break;
     case "AndOr":
       chain(shell, node);
@@ -56,6 +58,7 @@ function visit(shell: Shell, node: PipelineNode | AndOr | CompoundList): void {
       // A here-document feeds whichever inner command reads first.
       shell.input = undefined;
       walk(shell, node.command);
+      afterRedirections(shell, node.redirects, before);
       break;
     case "If": {
       const ends = [node, ...node.elif].map(({ clause, then }) => {
@@ -112,6 +115,24 @@ function visit(shell: Shell, node: PipelineNode | AndOr | CompoundList): void {
   shell.isPiped = isPiped;
 }
 
+function pipeline(shell: Shell, { commands, operators }: Pipeline): void {
+  const before = scopeOf(shell);
+  const { isHeard } = shell;
+  const firstRead = shell.reads.length;
+  for (const [index, command] of commands.entries()) {
+    const [start, earlierReads] = [shell.findings.length, shell.reads.length - firstRead];
+    restore(shell, before);
+    shell.isHeard = isHeard || index < operators.length;
+    walk(shell, command);
+    if (earlierReads > 0 && shell.isPrivilegedFrom(start)) shell.feedFrom(firstRead);
+    if (operators[index] === "|&") joinErrors(shell);
+    shell.stdin = shell.stdout;
+    shell.isPiped = true;
+  }
+  // zsh runs the last command in this shell, and Bash in another.
+  merge(shell, before);
+}
+
 /** Judges a body that may not run, and tells the scope in which it would end. */
 function branch(shell: Shell, body: CompoundList): Scope {
   const before = scopeOf(shell);
@@ -126,8 +147,12 @@ function chain(shell: Shell, { commands, operators }: AndOr): void {
   for (const [index, command] of commands.entries()) {
     // After `a && b`, what follows `&&` runs only if both did. Around `||`, any of them may be the last that ran.
     if (skipped && (operators[index - 1] === "||" || operators[index - 2] === "||")) merge(shell, skipped);
+    shell.entered = undefined;
     walk(shell, command);
     const end = scopeOf(shell);
+    // What follows `cd dir &&` runs in that folder or not at all, which holds without a disk to ask.
+    if (command.type === "Command" && command.name?.text === "cd" && operators[index] === "&&")
+      end.dirs = shell.entered ?? end.dirs;
     if (skipped) merge(shell, skipped);
     skipped = scopeOf(shell);
     if (index < commands.length - 1) restore(shell, end);

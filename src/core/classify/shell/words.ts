@@ -16,13 +16,23 @@ export function expand(shell: Shell, word: Word): string[] {
   for (const part of parts) {
     isQuoted ||= part.type.endsWith("Quoted");
     const choices = unquoted(shell, part);
-    texts = texts.flatMap((text) => choices.map((choice) => text + choice));
+    const longer: string[] = [];
+    for (const text of texts) for (const choice of choices) longer.push(text + choice);
+    texts = longer;
     shell.spend(texts.length / 4);
     if (texts.length > MOST_WORDS) texts = [UNKNOWN + SPLIT + UNKNOWN];
   }
-  return texts.flatMap((text) =>
-    text.includes(SPLIT) || !isQuoted ? text.split(SPLIT).filter(Boolean) : text,
-  );
+  const words: string[] = [];
+  for (const text of texts) {
+    if (text.includes(SPLIT)) for (const piece of text.split(SPLIT)) piece && words.push(argumentOf(piece));
+    else if (isQuoted || text !== "") words.push(argumentOf(text));
+  }
+  return words;
+}
+
+/** A name or a number can be empty, and what follows it is then an option. */
+function argumentOf(text: string): string {
+  return text.replace(/^[\uFDD1\uFDD2]+(?=-)/, UNKNOWN);
 }
 
 /** A word's value where the shell neither splits it nor matches files: in quotes, or in an assignment. */
@@ -33,7 +43,7 @@ export function quoted(shell: Shell, word: Pick<Word, "parts" | "value">): strin
 function unquoted(shell: Shell, part: WordPart): string[] {
   if (part.type === "Glob") {
     textOf(shell, part);
-    return [part.kind === "star" ? STAR : ONE];
+    return [part.kind !== "star" ? ONE : part.text === "**" ? STAR + STAR : STAR];
   }
   if (part.type === "BraceExpansion") {
     textOf(shell, part);
@@ -43,7 +53,9 @@ function unquoted(shell: Shell, part: WordPart): string[] {
   const text = textOf(shell, part);
   if (!["SimpleExpansion", "ParameterExpansion", "CommandExpansion"].includes(part.type)) return [text];
   const isInherited =
-    part.type === "SimpleExpansion" && /^\$[A-Z]/.test(part.text) && !shell.variables.has(part.text.slice(1));
+    part.type === "SimpleExpansion" &&
+    /^\$(?!BASH|REPLY|OLDPWD)[A-Z]/.test(part.text) &&
+    !shell.variables.has(part.text.slice(1));
   // Unknown text can be any number of words, so an option's value does not swallow it all.
   return [
     toGlob(text)
@@ -70,9 +82,9 @@ function textOf(shell: Shell, part: WordPart): string {
       // `${ cmd; }` runs in this very shell, and can move it.
       if (part.text.startsWith("${"))
         shell.note("code.run", "It runs a command inside a variable's expansion.");
-      return shell.capture(part.script);
+      return shell.substitute(part.script);
     case "ProcessSubstitution":
-      shell.capture(part.script);
+      shell.substitute(part.script);
       return "/dev/fd/63";
     case "ArithmeticExpansion":
       if (part.expression) arithmetic(shell, part.expression);
@@ -111,24 +123,27 @@ function parameter(
   return value === NUMBER && !operation ? NUMBER : operation || index ? UNKNOWN : value;
 }
 
+/** A script can put any text into these without assigning them. */
+const setByShell = /^(?:_|BASH\w+|ZSH\w+|REPLY|MATCH|match|argv|(?:OLD)?PWD|DIRSTACK)$/;
+
 /** Bash evaluates a variable's value as an expression in turn, and `a[$(cmd)]` there runs the command. */
 export function evaluate(shell: Shell, text: string): void {
   const names = text.match(/(?<![\w#])[A-Za-z_]\w*/g) ?? [];
   const isSafe =
     /^[\w\s+*/%#()<>!&|^~?:,\uFDD2-]*$/.test(text) &&
-    names.every((name) => isNumeric(variable(shell, name)) || !shell.variables.has(name));
+    names.every(
+      (name) => isNumeric(variable(shell, name)) || !(shell.variables.has(name) || setByShell.test(name)),
+    );
   if (!isSafe)
     shell.note("code.run", "Arithmetic on text that is not known to be a number can run a command.");
 }
 
 export function arithmetic(shell: Shell, node: SyntaxNode): void {
   shell.enter();
-  if (node.type === "ArithmeticCommandExpansion") evaluate(shell, shell.capture(node.script));
+  if (node.type === "ArithmeticCommandExpansion") evaluate(shell, shell.substitute(node.script));
   else if (node.type === "ArithmeticWord") {
-    evaluate(
-      shell,
-      node.parts ? quoted(shell, node) : node.value.replace(/^\$(?=\w+$)/, "").replace(/^\$[?#$]$/, "0"),
-    );
+    const text = node.value.replace(/^\$(?=[a-z_]\w*$)/i, "").replace(/^\$[?#$]$/, "0");
+    evaluate(shell, node.parts ? quoted(shell, node) : text);
   } else {
     forEachChild(node, (child) => arithmetic(shell, child));
     const isAssignment = node.type === "ArithmeticBinary" && /^(?:[^=!<>]?|<<|>>)=$/.test(node.operator);
