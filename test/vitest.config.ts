@@ -5,12 +5,23 @@ import { workerSettings } from "./support/worker-settings.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
+/** The totals in one plain line, which any CI can read. */
+const closingLine = {
+  onTestRunEnd(modules) {
+    const count = (state) => modules.flatMap(({ children }) => [...children.allTests(state)]).length;
+    process.once("exit", () =>
+      console.log(`${count("passed")} passed, ${count("failed")} failed, ${count("skipped")} skipped`),
+    );
+  },
+};
+
 export default defineConfig({
   root,
   test: {
     // Two at a time: an end-to-end file runs workerd, the shim and Gitea at once.
     maxWorkers: 2,
     silent: "passed-only",
+    reporters: ["default", closingLine],
     projects: [
       { root, test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
       {

@@ -2,16 +2,12 @@ import { Problem } from "../../core/problem.ts";
 import { overviewSchema } from "../../core/relay/overview.ts";
 import { watchedRepos } from "../../core/settings/relay.ts";
 import { required, type Settings } from "../../core/settings/settings.ts";
-import { SECOND } from "../../core/time.ts";
 import { visible } from "../../core/visible.ts";
 import { Gitea } from "../../services/gitea/client.ts";
 import { loadSettings } from "../../shim/state/secrets.ts";
 import { green, print, yellow } from "../output.ts";
 import { ownerClient } from "../owner.ts";
-import { comesTrue, removeHooks, watchOf } from "../relay/hooks.ts";
-
-/** Gitea gives a delivery 5 seconds, after its turn in a queue. */
-const PATIENCE = 15 * SECOND;
+import { isDelivered, removeHooks, watchOf } from "../relay/hooks.ts";
 
 function hookUrlOf(settings: Settings): string {
   return `${settings.BRAIN_PUBLIC_URL ?? required(settings, "BRAIN_WORKER_URL")}/webhook`;
@@ -36,10 +32,7 @@ export async function connectGitea({ state }: { state: string }): Promise<void> 
       continue;
     }
 
-    const deliveries = async (): Promise<number> => (await watchOf(worker, repo))?.deliveries ?? 0;
-    const before = await deliveries();
-    await gitea.testHook(id);
-    if (!(await comesTrue(PATIENCE, async () => (await deliveries()) > before))) {
+    if (!(await isDelivered(gitea, id, worker))) {
       throw new Problem(
         502,
         `${repo} has its hook, but no delivery reached ${url}. ${visible(webUrl)}/settings/hooks/${id} shows why. ` +

@@ -2,12 +2,11 @@ import * as z from "zod";
 import { messageOf } from "../../core/problem.ts";
 import { overviewSchema, type RepositorySummary } from "../../core/relay/overview.ts";
 import type { Settings } from "../../core/settings/settings.ts";
-import { SECOND } from "../../core/time.ts";
 import { Gitea } from "../../services/gitea/client.ts";
 import { type GiteaOptions, hasAnswered, request } from "../../services/gitea/http.ts";
 import type { Ask } from "../../shim/client.ts";
 import { readService } from "../../shim/state/service.ts";
-import { comesTrue, watchOf } from "../relay/hooks.ts";
+import { isDelivered } from "../relay/hooks.ts";
 import {
   BRIEF,
   type Check,
@@ -48,11 +47,7 @@ async function checkHook(gitea: Gitea, owner: Ask, settings: Settings): Promise<
   if (!hook) return failed(`${repo} has no webhook to the Worker, so only the poll finds a push.`, connect);
   if ((await gitea.about()).isEmpty)
     return warning(`${repo} is empty, so Gitea cannot test its webhook.`, "Push to it.");
-  const deliveries = async (): Promise<number> => (await watchOf(owner, repo))?.deliveries ?? 0;
-  const before = await deliveries();
-  await gitea.testHook(hook.id);
-  if (await comesTrue(15 * SECOND, async () => (await deliveries()) > before))
-    return ok(`${repo}: a test delivery reached the Worker.`);
+  if (await isDelivered(gitea, hook.id, owner)) return ok(`${repo}: a test delivery reached the Worker.`);
   return failed(
     `${repo}: no test delivery reached ${hook.url}.`,
     `${connect} If that fails too, list the Worker's host in Gitea's [webhook] ALLOWED_HOST_LIST.`,

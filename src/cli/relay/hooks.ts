@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { overviewSchema, type RepositorySummary } from "../../core/relay/overview.ts";
+import { SECOND } from "../../core/time.ts";
 import type { Gitea } from "../../services/gitea/client.ts";
 import type { Ask } from "../../shim/client.ts";
 
@@ -14,6 +15,14 @@ export async function comesTrue(patience: number, look: () => Promise<boolean>):
 /** What the Worker knows of a repository. Asking also starts its poll. */
 export async function watchOf(worker: Ask, repo: string): Promise<RepositorySummary | undefined> {
   return (await worker("/runs", overviewSchema)).repositories.find((one) => one.repo === repo.toLowerCase());
+}
+
+/** Has Gitea test a hook, and says whether the delivery reaches the Worker. Gitea gives one 5 seconds, after its turn in a queue. */
+export async function isDelivered(gitea: Gitea, hook: number, worker: Ask): Promise<boolean> {
+  const deliveries = async (): Promise<number> => (await watchOf(worker, gitea.repo))?.deliveries ?? 0;
+  const before = await deliveries();
+  await gitea.testHook(hook);
+  return comesTrue(15 * SECOND, async () => (await deliveries()) > before);
 }
 
 /** Removes the hooks whose address passes a test, and says how many there were. */
