@@ -153,12 +153,9 @@ export class Asset extends DurableObject<Env> {
     return outcome;
   }
 
+  /** The pauses grow, so that the longest wait asks the brain's queue fewer than Cloudflare's 50 times. */
   async #drainUntil(isOver: () => boolean, patience: number): Promise<void> {
-    for (
-      let waited = 0, pause = 100;
-      !isOver() && waited < patience;
-      waited += pause, pause = Math.min(pause + 25, 500)
-    ) {
+    for (let waited = 0, pause = 100; !isOver() && waited < patience; waited += pause, pause *= 1.12) {
       await scheduler.wait(pause);
       await this.#drain();
     }
