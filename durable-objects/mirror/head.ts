@@ -16,6 +16,8 @@ export type Head = { branch: string; commit: string | null; trouble?: string };
 export class HeadWatch {
   readonly #kv: SyncKvStorage;
   #look: { head: Promise<Head>; freshUntil: number } | undefined;
+  #asked = 0;
+  #answered = 0;
 
   constructor(kv: SyncKvStorage) {
     this.#kv = kv;
@@ -34,11 +36,8 @@ export class HeadWatch {
     const look = { head: this.#ask(gitea), freshUntil: Number.POSITIVE_INFINITY };
     this.#look = look;
     look.head.then(
-      ({ trouble, ...head }) => {
+      () => {
         look.freshUntil = Date.now() + FRESH;
-        // A look that was overtaken may have seen an older commit.
-        const isNews = head.commit !== this.known?.commit || head.branch !== this.known?.branch;
-        if (this.#look === look && !trouble && isNews) this.#kv.put("head", head);
       },
       () => {
         look.freshUntil = 0;
@@ -47,13 +46,23 @@ export class HeadWatch {
     return look.head;
   }
 
+  /** An answer is kept however late it comes, or a Gitea that is always slow would leave the mirror behind for ever. */
+  async #fetch(gitea: Gitea): Promise<Head> {
+    const number = ++this.#asked;
+    const [{ defaultBranch: branch }, heads] = await Promise.all([
+      gitea.about(),
+      gitea.heads().catch(or(new Map<string, string>(), 404)),
+    ]);
+    const head = { branch, commit: heads.get(BRANCH_PREFIX + branch) ?? null };
+    // A look that was overtaken may have seen an older commit.
+    if (number < this.#answered) return head;
+    this.#answered = number;
+    if (head.commit !== this.known?.commit || branch !== this.known?.branch) this.#kv.put("head", head);
+    return head;
+  }
+
   async #ask(gitea: Gitea): Promise<Head> {
-    const asked = Promise.all([gitea.about(), gitea.heads().catch(or(new Map<string, string>(), 404))]).then(
-      ([{ defaultBranch: branch }, heads]): Head => ({
-        branch,
-        commit: heads.get(BRANCH_PREFIX + branch) ?? null,
-      }),
-    );
+    const asked = this.#fetch(gitea);
     const { known } = this;
     if (!known) return asked;
     const timer = new AbortController();

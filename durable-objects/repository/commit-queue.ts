@@ -7,6 +7,7 @@ import {
   reconcile,
   type Settled,
 } from "../../src/core/relay/commit.ts";
+import { diffTrees } from "../../src/core/relay/tree.ts";
 import { backOff, DAY, SECOND } from "../../src/core/time.ts";
 import { hasAnswered, or } from "../../src/services/gitea/http.ts";
 import { log } from "../../src/services/log.ts";
@@ -155,12 +156,13 @@ async function attempt(context: Context, row: Row, job: CommitJob): Promise<Sett
 }
 
 /** Finds the commit whose answer was lost. It is taken for the relay's own only if it holds nothing else. */
-async function landedAs({ gitea, reader, own }: Context, job: CommitJob, head: string): Promise<string> {
-  const paths = job.writes.map(({ path }) => path);
-  const [commit] = (await reader.commits(head, { path: paths[0] })).items;
+async function landedAs({ reader, own }: Context, job: CommitJob, head: string): Promise<string> {
+  const [commit] = (await reader.commits(head, { path: job.writes[0]?.path })).items;
   if (commit && job.isOwn && commit.parents.length <= 1) {
-    const changed = await gitea.pathsOf(commit.id);
-    if (changed.every((path) => paths.includes(path))) own.addCommit(commit.id, commit.parents[0]);
+    // Gitea's own list of a commit's files leaves out one that turned into a link.
+    const [parent] = commit.parents;
+    const changed = diffTrees(await reader.tree(parent ?? null), await reader.tree(commit.id));
+    if (changed.every((file) => own.hasFile(file))) own.addCommit(commit.id, parent);
   }
   return commit?.id ?? head;
 }

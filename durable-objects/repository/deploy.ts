@@ -1,7 +1,9 @@
 import { branchOf } from "../../src/core/relay/change.ts";
 import type { Deployment } from "../../src/core/relay/run.ts";
 import { shortId } from "../../src/core/relay/tree.ts";
+import { SECOND } from "../../src/core/time.ts";
 import { callDeployTarget } from "../../src/services/deploy-target.ts";
+import { commitTask } from "./commit-queue.ts";
 import type { Context } from "./context.ts";
 import { type Step, type Turn, toReport } from "./step.ts";
 
@@ -31,6 +33,8 @@ export const deploy: Step<"deploy"> = async (context, run, progress) => {
   // The target pulls the branch's head, so that must still be what the person approved.
   const now = (await context.gitea.heads()).get(ref);
   if (!now || context.own.peel(now) !== head) {
+    // It may be a commit of our own, which Gitea has made and not yet answered for.
+    if (commitTask(context)?.isInDoubt) return { waitUntil: Date.now() + SECOND };
     return finish({
       result: "superseded",
       detail: `The branch has moved on from ${shortId(head)}. The target was not called.`,

@@ -76,6 +76,30 @@ async function pullsOf({ gitea }: Context, noted: number[], isPoll: boolean): Pr
   return pulls.filter(({ isOpen }) => isOpen);
 }
 
+/** A renamed default branch goes on from where it was. As a new one, it would be reviewed whole, with no brain.yml to trust. */
+function carryDefault({ sql }: DurableObjectStorage, from: string, to: string): void {
+  if (from === to) return;
+  sql.exec(
+    `INSERT OR IGNORE INTO refs (ref, head, last, is_baseline, due_at)
+     SELECT ?, head, last, is_baseline, due_at FROM refs WHERE ref = ?`,
+    ...[BRANCH_PREFIX + to, BRANCH_PREFIX + from],
+  );
+}
+
+/** Aimed at another branch, the same head is another change, and its verdict no longer holds. */
+function followTarget({ sql, kv }: DurableObjectStorage, { number, target, targetBranch }: Pull): void {
+  const key = `target of ${number}`;
+  const known = kv.get<string>(key);
+  if (known === targetBranch) return;
+  kv.put(key, targetBranch);
+  if (known !== undefined)
+    sql.exec(
+      "UPDATE refs SET last = NULL, target = ?, is_baseline = 0 WHERE ref = ?",
+      target,
+      pullRef(number),
+    );
+}
+
 async function sync(context: Context, state: SyncState, isPoll: boolean): Promise<void> {
   const { storage, gitea, own } = context;
   const all = storage.sql.exec<NewsRow>("SELECT * FROM news ORDER BY at").toArray();
@@ -102,8 +126,12 @@ async function sync(context: Context, state: SyncState, isPoll: boolean): Promis
     );
   };
   storage.transactionSync(() => {
+    carryDefault(storage, state.defaultBranch ?? defaultBranch, defaultBranch);
     for (const [ref, head] of heads) see(ref, own.peel(head), null);
-    for (const { number, head, target } of pulls) see(pullRef(number), head, target);
+    for (const pull of pulls) {
+      see(pullRef(pull.number), pull.head, pull.target);
+      followTarget(storage, pull);
+    }
     // Deleted branches go, and so do pull requests that were closed while they could not be read.
     const isLive = (ref: string): boolean =>
       heads.has(ref) ||

@@ -13,8 +13,15 @@ type Reply = { text: string; isTruncated: boolean };
 /** `isPassing` says that another try may succeed; `retryAfter`, in milliseconds, is when the server wants it. */
 export type Answer = Reply | { reason: string; isPassing: boolean; retryAfter?: number };
 
+/** The SDKs' timeout ends with the headers, which a server may send long before a body that never comes. */
+async function fetchWhole(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const response = await fetch(input, { ...init, redirect: "manual" });
+  await response.clone().arrayBuffer();
+  return response;
+}
+
 /** The caller retries, from an alarm: the SDKs' own retries would sleep, and spend requests uncounted. */
-const once = { maxRetries: 0, timeout: 5 * MINUTE, fetchOptions: { redirect: "manual" } } as const;
+const once = { maxRetries: 0, timeout: 5 * MINUTE, fetch: fetchWhole } as const;
 
 // The SDKs are loaded on first use, so that they cost a Worker's start nothing.
 const apis: Record<
@@ -107,9 +114,10 @@ export async function askModel(settings: Settings, model: string, prompt: Prompt
         reason: "Its answer was empty. A model that reasons may need more `BRAIN_MODEL_OUTPUT_TOKENS`.",
         isPassing: false,
       };
+    const shown = maskSecrets(text).trim();
     return {
-      text: maskSecrets(text).trim().slice(0, LONGEST_ANSWER),
-      isTruncated: isTruncated || text.length > LONGEST_ANSWER,
+      text: shown.slice(0, LONGEST_ANSWER),
+      isTruncated: isTruncated || shown.length > LONGEST_ANSWER,
     };
   } catch (error) {
     return failureOf(error, key);

@@ -222,3 +222,16 @@ test("a commit's symlinks are followed inside the brain, and never to a secret, 
   ]);
   expect(commit.batches).toEqual([["real/a.md", "real/a.md"]]);
 });
+
+test.each([
+  [60_000, []],
+  [60_001, [expect.stringContaining("Only the first 60000 links")]],
+])("of %i links the graph holds 60,000", (count, expected) => {
+  const files = {};
+  for (let at = 0; at < count; at++) {
+    const path = `${Math.floor(at / 1000)}.md`;
+    files[path] = `${files[path] ?? ""}[a](gone-${at}.md)\n`;
+  }
+  const { links, warnings } = indexOf(files);
+  expect([links.length, warnings]).toEqual([60_000, expected]);
+});

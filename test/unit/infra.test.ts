@@ -101,6 +101,33 @@ test("every page of environments and of workflows is read", async () => {
   expect(infra.services.filter(({ type }) => type === "environment")).toHaveLength(230);
 });
 
+test.each([
+  [300, 600, "300 environments", "600 of 600 workflows active"],
+  [301, 601, "The first 300 of 301 environments", "600 of the first 600 workflows active"],
+])("of %i environments and %i workflows, it says how many it read", async (hosts, flows, ...details) => {
+  servers.lab.environments = many(hosts, (id) => environment(id, `cluster-${id}`, { Type: 6 }));
+  servers.lab.workflows = many(flows, (id) => workflow(`w${id}`, `Workflow ${id}`));
+  const infra = await look();
+  expect([named(infra, "Portainer").detail, named(infra, "n8n").detail]).toEqual(details);
+});
+
+test.each([
+  [34, 0],
+  [35, 1],
+])("with one health check, %i Docker environments leave %i not looked into", async (count, left) => {
+  servers.lab.environments = many(count, (id) => environment(id, `host-${id}`));
+  servers.lab.containers = Object.fromEntries(many(count, (id) => [id, []]));
+  const { services } = await look({ BRAIN_HEALTH_CHECKS: `site=${servers.site.url}/200` });
+  expect(services.filter(({ detail }) => detail.includes("too many"))).toHaveLength(left);
+});
+
+test("20 health checks are taken, and 21 are refused", () => {
+  const parse = (count) =>
+    parseSettings({ BRAIN_HEALTH_CHECKS: many(count, (id) => `c${id}=${servers.site.url}`).join(" ") });
+  expect(parse(20).BRAIN_HEALTH_CHECKS).toHaveLength(20);
+  expect(() => parse(21)).toThrow("BRAIN_HEALTH_CHECKS");
+});
+
 test("a fleet too large for Cloudflare's 50 subrequests is cut, and says so", async () => {
   const { lab, portainer, n8n, site } = servers;
   lab.environments = many(350, (id) => environment(id, `host-${id}`));

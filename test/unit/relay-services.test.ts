@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openProxy } from "../../scripts/support/fault-proxy.ts";
 import { parseSettings } from "../../src/core/settings/settings.ts";
 import { callDeployTarget } from "../../src/services/deploy-target.ts";
@@ -97,6 +97,36 @@ describe.each(Object.entries(protocols))("a model behind the %s protocol", (api,
       expect(server.seen).toHaveLength(1);
     },
   );
+
+  test.each([
+    [60_000, false],
+    [60_001, true],
+  ])("keeps 60,000 characters of an answer of %i", async (length, isTruncated) => {
+    answerWith(reply("Fine.".padEnd(length, " So."), true));
+    const answer = await ask();
+    expect([answer.text.length, answer.isTruncated]).toEqual([60_000, isTruncated]);
+  });
+
+  test("that sends its headers and then nothing is given up after five minutes, for another try", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => {
+      vi.useRealTimers();
+      vi.restoreAllMocks();
+    });
+    const asked = Promise.withResolvers();
+    vi.spyOn(globalThis, "fetch").mockImplementation(async (_, { signal }) => {
+      asked.resolve(signal);
+      const start = (body) => signal.addEventListener("abort", () => body.error(signal.reason));
+      return new Response(new ReadableStream({ start }), { headers: { "content-type": "application/json" } });
+    });
+    const answer = ask();
+    const signal = await asked.promise;
+    await vi.advanceTimersByTimeAsync(299_999);
+    expect(signal.aborted).toBe(false);
+    await vi.advanceTimersByTimeAsync(1);
+    expect(signal.aborted).toBe(true);
+    expect(await answer).toMatchObject({ isPassing: true });
+  });
 
   test("is retried when the connection is cut, and not when it speaks another protocol", async () => {
     answerWith(undefined);

@@ -95,3 +95,40 @@ test("alarms index 2,000 documents within the limits on subrequests and rows, wh
   expect(rows.total).toBeGreaterThan(CLOUDFLARE.row);
   expect(rows.largest).toBeLessThan(CLOUDFLARE.row);
 });
+
+test("a Gitea that always answers late still brings the mirror forward", async () => {
+  serve({});
+  const mirror = env.MIRROR.getByName("slow");
+  await mirror.teams();
+  const [older, newer] = ["c".repeat(40), "d".repeat(40)];
+  const answer = vi.mocked(fetch).getMockImplementation();
+  let [asked, answered] = [0, 0];
+  vi.mocked(fetch).mockImplementation(async (address, init) => {
+    if (!address.pathname.endsWith("/refs/heads")) return answer(address, init);
+    for (const number = ++asked; answered < number; ) await scheduler.wait(10);
+    return Response.json([{ ref: "refs/heads/main", object: { sha: newer } }]);
+  });
+  const look = async () => {
+    await mirror.expire();
+    const { head } = await mirror.teams();
+    answered = asked;
+    return head;
+  };
+  expect(await look()).toMatchObject({ commit: older, trouble: "Gitea is slow to answer." });
+  await expect.poll(async () => (await look()).commit, { timeout: 60_000 }).toBe(newer);
+});
+
+test.each([
+  [10_000, []],
+  [10_001, ["Only 10000 of the 10001 documents are in the graph."]],
+])("of %i documents the graph holds 10,000, and the oldest record goes first", async (count, warnings) => {
+  const notes = filesOf(count - 3, (index) => [`wiki/${index % 100}/${index}.md`, "A note."]);
+  serve({ "brain-constitution.md": "Be kind.", "audits/1.md": "Old.", "audits/2.md": "New.", ...notes });
+  const graph = async () => (await env.MIRROR.getByName(`${count} documents`).graph({})).value;
+  await expect.poll(async () => (await graph())?.documents?.length, { timeout: 100_000 }).toBe(10_000);
+  const { documents, ...rest } = await graph();
+  expect(rest.warnings).toEqual(warnings);
+  expect(documents.filter(({ zone }) => zone === "record").map(({ path }) => path)).toEqual(
+    ["audits/2.md", "audits/1.md"].slice(0, 2 - warnings.length),
+  );
+});

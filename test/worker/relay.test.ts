@@ -109,10 +109,12 @@ describe("intake", () => {
     expect(await rows("SELECT * FROM news")).toEqual([]);
   });
 
-  test("a body over 25 MB is refused", async () => {
-    expect(await deliver({ ...signedWith(signature), body: " ".repeat(25 * 1024 * 1024 + 1) })).toMatchObject(
-      { status: 413 },
-    );
+  test.each([
+    [0, 202],
+    [1, 413],
+  ])("a body %i bytes over 25 MB is answered with %i", async (over, status) => {
+    const body = push.body + " ".repeat(25 * 1024 * 1024 + over - new Blob([push.body]).size);
+    expect(await deliver({ ...signedWith(await sign(body)), body })).toMatchObject({ status });
   });
 
   test.each([

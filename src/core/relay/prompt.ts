@@ -42,12 +42,20 @@ function diffOf({ path, before, after, oldText, text, unread }: ChangedFile): st
   return [title, ...hunks].join("\n");
 }
 
+/** About how long a file's diff is, without making it: what it adds, and what it removes. */
+function weightOf({ text, oldText = "", added }: ChangedFile): number {
+  if (text === undefined) return 0;
+  const gained = added.reduce((sum, line) => sum + line.text.length + 1, 0);
+  return gained + Math.max(oldText.length - (text.length - gained), 0);
+}
+
 /** The diffs within `room` characters, and how many were cut. Small files go first, so that most are whole. */
 function fitDiffs(files: ChangedFile[], room: number): { diffs: string[]; shortened: number } {
   const diffs: string[] = [];
   let left = room;
   let whole = 0;
-  for (const file of files.toSorted((a, b) => a.added.length - b.added.length)) {
+  const weighed = files.map((file) => ({ file, weight: weightOf(file) }));
+  for (const { file } of weighed.sort((a, b) => a.weight - b.weight)) {
     if (left < 200) break;
     const diff = diffOf(file);
     if (diff.length <= left) whole++;

@@ -94,12 +94,6 @@ export class Gitea {
     return this.#page("/commits", shapes.commits, { sha: head, page, ...filter, ...bare });
   }
 
-  async pathsOf(commit: string): Promise<string[]> {
-    const query = { ...bare, files: "true" };
-    const { files } = await this.#ask(`/git/commits/${commit}`, shapes.commitFiles, { query });
-    return files.map(({ filename }) => filename);
-  }
-
   /** Commits several files at once. Gitea checks each `replaces`, and refuses to create a file that exists. */
   async commit(
     to: { branch: string; isNew: boolean },

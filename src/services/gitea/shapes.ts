@@ -56,7 +56,6 @@ export const commits = listOf(
     ),
 );
 
-export const commitFiles = z.object({ files: listOf(z.object({ filename: z.string() })) });
 export const committed = z.object({ commit: z.object({ sha: id, parents: listOf(hasId) }) });
 
 /** A commit id is empty when its branch is gone. */
@@ -65,13 +64,14 @@ export const pull = z
     number: z.number(),
     state: z.string(),
     head: z.object({ sha: z.string() }),
-    base: z.object({ sha: z.string() }),
+    base: z.object({ sha: z.string(), ref: z.string() }),
   })
   .transform(({ number, state, head, base }) => ({
     number,
     isOpen: state === "open" && head.sha !== "" && base.sha !== "",
     head: head.sha,
     target: base.sha,
+    targetBranch: base.ref,
   }));
 
 export type Pull = z.output<typeof pull>;

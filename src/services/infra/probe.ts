@@ -2,6 +2,7 @@ import type * as z from "zod";
 import { MB } from "../../core/access/body.ts";
 import type { Service, State } from "../../core/infra/report.ts";
 import { SECOND } from "../../core/time.ts";
+import { takeLogin } from "../login.ts";
 
 const LARGEST_ANSWER = 16 * MB;
 
@@ -46,12 +47,7 @@ export class Probe {
   async get(address: string, given: Record<string, string> = {}): Promise<Response> {
     try {
       const url = new URL(address);
-      const headers = new Headers(given);
-      if (url.username || url.password) {
-        // `unescape` gives one character a byte, which is what `btoa` takes.
-        headers.set("authorization", `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`);
-        url.username = url.password = "";
-      }
+      const headers = { ...given, ...takeLogin(url) };
       return await fetch(url, { headers, redirect: "manual", signal: this.#signal });
     } catch {
       throw this.#silence();

@@ -1,0 +1,73 @@
+import { contentIds } from "../../src/core/relay/tree.ts";
+
+/** One repository behind Gitea's routes, in memory, for tests that must decide what happens between two requests. */
+export class MemoryForge {
+  defaultBranch = "main";
+  heads = new Map();
+  pulls = [];
+  comments = [];
+  #commits = new Map();
+
+  /** A file is its text, or `{ symlink }`. */
+  push(branch, changes, parent = this.heads.get(branch)) {
+    const files = new Map(this.#commits.get(parent)?.files);
+    for (const [path, content] of Object.entries(changes)) {
+      const text = content.symlink ?? content;
+      const mode = content.symlink ? "120000" : "100644";
+      files.set(path, { path, mode, type: "blob", size: text.length, sha: contentIds(text)[0], text });
+    }
+    const [sha] = contentIds(`commit ${this.#commits.size}`);
+    const commit = { message: "A change", author: { name: "Ada" } };
+    this.#commits.set(sha, { sha, parents: parent ? [{ sha: parent }] : [], commit, files, changes });
+    this.heads.set(branch, sha);
+    return sha;
+  }
+
+  texts(folder) {
+    const files = [...this.#commits.get(this.heads.get(this.defaultBranch)).files.values()];
+    return files.filter(({ path }) => path.startsWith(folder)).map(({ text }) => text);
+  }
+
+  #history(id) {
+    const commit = this.#commits.get(id);
+    return commit ? [commit, ...this.#history(commit.parents[0]?.sha)] : [];
+  }
+
+  #routes = {
+    "": () => ({ default_branch: this.defaultBranch, empty: false, html_url: "https://git.example/a/b" }),
+    "git/refs": () => [...this.heads].map(([name, sha]) => ({ ref: `refs/heads/${name}`, object: { sha } })),
+    "git/trees": ({ last }) => ({ truncated: false, tree: [...this.#commits.get(last).files.values()] }),
+    "git/blobs": ({ last }) => {
+      const all = [...this.#commits.values()].flatMap(({ files }) => [...files.values()]);
+      return { content: new TextEncoder().encode(all.find(({ sha }) => sha === last).text).toBase64() };
+    },
+    commits: ({ query: { sha, not, path } }) =>
+      this.#history(sha).filter((one) => !this.#history(not).includes(one) && (!path || path in one.changes)),
+    contents: ({ body: { branch, files } }) => {
+      const textOf = (content) => new TextDecoder().decode(Uint8Array.fromBase64(content));
+      const changes = Object.fromEntries(files.map(({ path, content }) => [path, textOf(content)]));
+      return { commit: this.#commits.get(this.push(branch, changes)) };
+    },
+    pulls: () =>
+      this.pulls.map(({ from, into }, index) => ({
+        number: index + 1,
+        state: "open",
+        head: { sha: this.heads.get(from) },
+        base: { sha: this.heads.get(into), ref: into },
+      })),
+    statuses: () => ({}),
+    issues: ({ method, last, body }) => {
+      const id = method === "PATCH" ? Number(last) : this.comments.length + 1;
+      this.comments[id - 1] = body.body;
+      return { id };
+    },
+  };
+
+  answer(url, { method, body }) {
+    const parts = url.pathname.split("/").slice(6);
+    const route = this.#routes[parts.slice(0, parts[0] === "git" ? 2 : 1).join("/")];
+    if (!route) return new Response(null, { status: 404 });
+    const query = Object.fromEntries(url.searchParams);
+    return Response.json(route({ method, query, last: parts.at(-1), body: body && JSON.parse(body) }));
+  }
+}

@@ -1,0 +1,171 @@
+import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { MemoryForge } from "../support/memory-forge.ts";
+import { decide, forgetEverything, listed, MINUTE, START } from "./support.ts";
+
+const repository = () => env.REPOSITORY.getByName("acme/docs");
+const runs = async () => (await repository().overview("acme/docs")).runs.reverse();
+const broken = { "agents/x.md": "No front matter.\n" };
+
+let now;
+let forge;
+/** Stands between the relay and the forge; `pass` makes the forge act and answer. */
+let meddler;
+let elsewhere;
+
+/** Lets some polls go by. */
+async function work(alarms = 4) {
+  for (let count = 0; count < alarms; count++) {
+    now += MINUTE;
+    await runDurableObjectAlarm(repository());
+  }
+}
+
+/** The relay's first look, at a brain with these files. */
+async function start(files = {}, settings = {}) {
+  forge.push("main", { "README.md": "A brain\n", ...files });
+  await runInDurableObject(repository(), (instance) => {
+    instance.env = { ...instance.env, ...settings };
+  });
+  await repository().note();
+  await work(1);
+}
+
+beforeEach(() => {
+  [now, forge, meddler, elsewhere] = [START, new MemoryForge(), (_, pass) => pass(), () => new Response()];
+  vi.spyOn(Date, "now").mockImplementation(() => now);
+  vi.spyOn(globalThis, "fetch").mockImplementation(async (address, init) => {
+    const url = new URL(address);
+    if (!url.pathname.startsWith("/api/")) return elsewhere(url, init);
+    return meddler({ path: url.pathname, ...init }, () => forge.answer(url, init));
+  });
+});
+afterEach(async () => {
+  await runInDurableObject(repository(), () => {});
+  await forgetEverything();
+  vi.restoreAllMocks();
+});
+
+test("a renamed default branch is not reviewed again, and keeps its routes", async () => {
+  await start({ ...broken, "brain.yml": "relay:\n  routes: [{ agent: kernel-auditor, name: ours }]\n" });
+  const base = forge.heads.get("main");
+  forge.heads = new Map([["trunk", base]]);
+  forge.defaultBranch = "trunk";
+  await work();
+  expect(await runs()).toEqual([]);
+  forge.push("trunk", { "notes.md": "A note\n" });
+  await work();
+  expect(await runs()).toMatchObject([{ route: "ours", base, result: "passed" }]);
+});
+
+test("a pull request that is aimed at another branch is reviewed again, once", async () => {
+  await start();
+  forge.push("first", { "a.js": "eval(input);\n" }, forge.heads.get("main"));
+  forge.push("second", { "b.js": "run();\n" }, forge.heads.get("first"));
+  forge.pulls = [{ from: "second", into: "first" }];
+  await work();
+  forge.pulls = [{ from: "second", into: "main" }];
+  await work();
+  expect((await runs()).map(({ summary }) => summary)).toEqual(["no findings", expect.stringMatching(/^1 /)]);
+  expect(forge.comments).toEqual([expect.stringContaining("a.js:1")]);
+});
+
+test("a person's commit that holds the relay's claim and a link besides is not taken for the relay's", async () => {
+  await start({ "agents/y.md": "---\nname: y\n---\n" });
+  let theirs;
+  meddler = ({ path, body }, pass) => {
+    if (theirs || !path.endsWith("/contents")) return pass();
+    const [claim] = JSON.parse(body).files;
+    theirs = forge.push("main", {
+      [claim.path]: atob(claim.content),
+      "agents/y.md": { symlink: "../README.md" },
+    });
+    return new Response(null, { status: 500 });
+  };
+  const first = forge.push("main", broken);
+  await work();
+  expect((await runs()).map(({ head }) => head).sort()).toEqual([first, theirs].sort());
+});
+
+test("an approved deployment is not voided by a commit of the relay's whose answer is late", async () => {
+  const calls = [];
+  elsewhere = (url, { body }) => {
+    if (url.pathname === "/deploy") calls.push(JSON.parse(body).commit);
+    return new Response();
+  };
+  await start({}, { BRAIN_DEPLOY_TARGETS: `acme/docs=${env.GITEA_URL}/deploy` });
+  const head = forge.push("main", { "compose.yml": "services: {}\n" });
+  await work();
+  expect(calls).toEqual([]);
+
+  // Another run's commit follows the claim. It lands before the branch is looked at, and its answer is lost.
+  const other = { path: "audits/other.md", content: "A report\n", replaces: null };
+  let stage = "before the claim";
+  meddler = async ({ path, body }, pass) => {
+    if (path.endsWith("/contents") && stage === "before the claim") {
+      stage = "claimed";
+      await repository().submit({
+        key: "other",
+        branch: "main",
+        message: "Report",
+        writes: [other],
+        isOwn: true,
+      });
+    } else if (path.endsWith("/contents") && body.includes(other.path)) {
+      pass();
+      stage = "in doubt";
+      return new Response(null, { status: 502 });
+    } else if (path.endsWith("/commits") && stage === "in doubt") return new Response(null, { status: 502 });
+    while (path.endsWith("/refs/heads") && stage === "claimed") await scheduler.wait(5);
+    return pass();
+  };
+  const [request] = await listed("requests");
+  await decide(request.id, "approve");
+  for (let looks = 0; stage !== "in doubt" && looks < 10; looks++) await work(1);
+  await work(2);
+  expect([stage, calls]).toEqual(["in doubt", []]);
+
+  stage = "answered";
+  await work();
+  expect(await runs()).toMatchObject([{ head, result: "deployed" }]);
+  expect(calls).toEqual([head]);
+});
+
+test.each([
+  [600, 5],
+  [601, 1],
+])("a model that asks for a pause of %i seconds gets %i tries", async (seconds, tries) => {
+  let asked = 0;
+  elsewhere = () => {
+    asked++;
+    return Response.json({}, { status: 429, headers: { "retry-after": String(seconds) } });
+  };
+  await start({}, { BRAIN_MODEL: "m", BRAIN_MODEL_API: "openai", BRAIN_MODEL_URL: `${env.GITEA_URL}/v1` });
+  forge.push("main", broken);
+  await work(45);
+  expect(asked).toBe(tries);
+  expect(forge.texts("audits/")).toEqual([expect.stringMatching(/no front matter[\s\S]*gave no review/)]);
+});
+
+test.each([
+  [100_000, undefined],
+  [100_001, "The repository has more than 100000 files, the relay's limit."],
+])("a repository of %i files has the trouble %j", async (count, trouble) => {
+  await start();
+  const head = forge.push("main", {});
+  const entry = { mode: "100644", type: "blob", size: 1, sha: head };
+  let page = 0;
+  meddler = ({ path }, pass) => {
+    if (!path.endsWith(`/trees/${head}`)) return pass();
+    const start = page++ * 5000;
+    const tree = Array.from({ length: Math.min(5000, count - start) }, (_, at) => ({
+      ...entry,
+      path: `${start + at}`,
+    }));
+    return Response.json({ tree, truncated: start + 5000 < count });
+  };
+  await work(1);
+  const [{ queued, ...shown }] = (await repository().overview("acme/docs")).repositories;
+  expect([queued.changes, shown.trouble]).toEqual([trouble ? 1 : 0, trouble]);
+});
