@@ -134,6 +134,7 @@ test("a committed policy takes effect only once it is approved, and so does its 
   await sandbox.git(["commit", "-m", "Allow the tests"]);
   await expect.poll(proposed).toBeDefined();
   expect(await decision()).toBe("deny");
+  expect((await brain("boot", "--json")).stdout).toContain("policy.yml has not been approved");
   const { url } = await noticeAbout(stack, "policy.yml");
   expect(await (await fetch(url)).text()).toMatch(
     /npm test.*now privileged.*becomes reversible.*whatever an agent writes/s,

@@ -1,9 +1,15 @@
+import { readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Sandbox } from "../../scripts/support/sandbox.ts";
 import { checkpointBody, handoffSchema } from "../../src/core/boot/handoff.ts";
 import { questionSchema } from "../../src/core/boot/question.ts";
 import { openingSchema } from "../../src/core/claims/changes.ts";
 import { newWorkflowSchema } from "../../src/core/claims/workflows.ts";
 import { toolCallSchema } from "../../src/core/mcp/messages.ts";
+import { ColdStarts } from "../../src/shim/local/cold-starts.ts";
+import { KEPT_MEMORY } from "../../src/shim/local/memory.ts";
+import { prune } from "../../src/shim/local/workspace.ts";
 import { pathsOf, scratchBrain } from "../support/scratch-brain.ts";
 
 const text = (length) => "x".repeat(length);
@@ -31,4 +37,36 @@ test("a checkpoint names 20 files, and counts the rest", () => {
 test("a file of 2 MB loads, and one with a byte more does not", async () => {
   const { boot } = scratchBrain({ "sprint.md": text(2 ** 21), "todo/brain.md": text(2 ** 21 + 1) });
   expect(pathsOf(await boot(), "state")).toEqual(["focus.md", "sprint.md", "projets/brain.md"]);
+});
+
+test("memory is kept for 30 days, and its 20 newest files for good", ({ onTestFinished }) => {
+  const sandbox = new Sandbox();
+  onTestFinished(() => sandbox.remove());
+  const left = (days) => {
+    for (let index = 0; index < 21; index++) {
+      const [file, at] = [join(sandbox.home, `${index}.md`), Date.now() / 1000 - days * 86_400 - index];
+      writeFileSync(file, "");
+      utimesSync(file, at, at);
+    }
+    prune(sandbox.home, /\.md$/, KEPT_MEMORY);
+    return readdirSync(sandbox.home).length;
+  };
+  expect([left(29.99), left(30.01)]).toEqual([21, 20]);
+});
+
+test("the log of cold starts keeps its newest 500 once it passes 256 KB", ({ onTestFinished }) => {
+  const sandbox = new Sandbox();
+  onTestFinished(() => sandbox.remove());
+  const line = (bootAt, session) => `${JSON.stringify({ format: 1, bootAt, session })}\n`;
+  const earlier = Array.from({ length: 600 }, (_, index) => line(index, `s${index}`)).join("");
+  const keptAt = (size) => {
+    writeFileSync(
+      join(sandbox.home, "cold-starts.jsonl"),
+      earlier.padStart(size - line(Date.now(), "new").length),
+    );
+    const starts = new ColdStarts(sandbox.home);
+    starts.noteBoot({ session: "new" });
+    return starts.all().length;
+  };
+  expect([keptAt(256 * 1024), keptAt(256 * 1024 + 1)]).toEqual([601, 500]);
 });

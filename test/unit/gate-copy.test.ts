@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { deadlineWarnings, localView } from "../../src/core/gate/copy.ts";
+import { deny } from "../../src/core/gate/denials.ts";
 import { essenceOf, maskCall } from "../../src/core/gate/reviewed-call.ts";
 
 const DAY = 86_400_000;
@@ -47,4 +48,28 @@ test("secrets are masked at any depth of a tool's arguments, and the rest stays"
   const masked = JSON.stringify(maskCall({ tool: "mcp__portainer__createStack", args }));
   expect(masked).not.toContain(secret);
   expect(masked).toMatch(/"name":"db".*"API_TOKEN".*DB_PASSWORD=.*PORT=1/);
+});
+
+test("masking hides a pass phrase, and never the program or the target of a command", () => {
+  expect(maskCall({ tool: "mcp__db__connect", args: { password: "two words" } }).args).toEqual({
+    password: "_MASKED_",
+  });
+  for (const command of [
+    "API_TOKEN=poweroff; sudo $API_TOKEN",
+    "DB_PASSWORD=prod_data; docker volume rm $DB_PASSWORD",
+  ]) {
+    expect(maskCall({ tool: "Bash", args: { command } }).args).toEqual({ command });
+  }
+});
+
+test.for([
+  ["file.delete", "`brain trash FILE`"],
+  ["file.write", "edit tool"],
+  ["call.unreadable", "write it more simply"],
+  ["code.run", "`brain allow COMMAND`"],
+  ["volume.delete", "BRAIN_PHASE=2"],
+])("a denial of %s names its own way forward", ([operation, advice]) => {
+  const verdict = { tier: "privileged", operations: [operation], reason: "", isLowerable: true };
+  const { reason } = deny(verdict, [], { type: "phase-1" }, 0);
+  expect([reason.includes(advice), reason.includes("brain allow")]).toEqual([true, operation === "code.run"]);
 });

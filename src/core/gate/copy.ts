@@ -12,6 +12,8 @@ export const copySchema = z.object({
   assets: z.array(assetViewSchema),
   /** The approved policy.yml. */
   policy: z.string().nullable(),
+  /** Why the committed one is not that. */
+  policyWarning: z.string().optional(),
 });
 
 export type Copy = z.output<typeof copySchema>;

@@ -1,5 +1,6 @@
 // The text that a denied agent reads: the call did not run, why, and the way forward. Never a link.
 import type { Verdict } from "../classify/classify.ts";
+import { tierOf } from "../classify/operations.ts";
 import type { Outcome } from "../review/asset.ts";
 import { spoken } from "../time.ts";
 import type { Answer, AssetView } from "./answer.ts";
@@ -13,15 +14,24 @@ export type Cause =
   | { type: "unasked"; why: string }
   | Exclude<Outcome, { type: "done" | "busy" }>;
 
-/** The ways round a review that this call has. */
+/** The way to the same end with no review, for the operations that have one. */
+const otherWays: Record<string, string> = {
+  "file.delete": "A file of the work tree can be removed with no review by `brain trash FILE`.",
+  "file.write": "A file of the work tree can be changed with no review by the host's own edit tool.",
+  "call.unreadable": "If it has a mistake, mend that, or write it more simply.",
+};
+
+/** What a person may well want to allow for good: their own tools, not deletions or changes to a server. */
+const routine = new Set(["code.run", "tool.unknown", "package.install"]);
+
 function shortcuts({ operations, isLowerable }: Judged): string {
-  const trash = operations.includes("file.delete")
-    ? " To remove a file of the work tree with no review, use `brain trash FILE`."
-    : "";
-  const allow = isLowerable
-    ? " If it is routine, the owner can stop the asking with `brain allow COMMAND`, in their own terminal."
-    : "";
-  return trash + allow;
+  const ways = operations.flatMap((id) => otherWays[id] ?? []);
+  if (isLowerable && operations.every((id) => routine.has(id) || tierOf(id) === "reversible")) {
+    ways.push(
+      "If it is routine, the owner can stop the asking with `brain allow COMMAND`, in their own terminal.",
+    );
+  }
+  return ways.map((way) => ` ${way}`).join("");
 }
 
 function explain(verdict: Judged, cause: Cause, now: number): string {

@@ -1,5 +1,5 @@
 import { isRecord } from "../digest.ts";
-import { maskSecrets } from "../secrets/mask.ts";
+import { MASK, maskCommand, maskSecrets } from "../secrets/mask.ts";
 import type { Call } from "./call.ts";
 
 const hostOnly = new Set(["description", "timeout", "timeout_ms"]);
@@ -18,6 +18,9 @@ function maskValue(name: string, value: unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => maskValue(name, item));
   if (isRecord(value)) return maskRecord(value);
   if (typeof value !== "string") return value;
+  if (name === "command") return maskCommand(value);
+  // A phrase has no token's shape, and only its argument's name gives it away.
+  if (/pass(?:word|phrase)$/i.test(name) && /^\S.{0,200} \S+$/.test(value)) return MASK;
   const prefix = /^\w+$/.test(name) && !/\s/.test(value) ? `${name}=` : "";
   const named = maskSecrets(prefix + value);
   return named.startsWith(prefix) ? named.slice(prefix.length) : maskSecrets(value);

@@ -2,7 +2,7 @@ import { classify, type Verdict } from "../../core/classify/classify.ts";
 import { sha256Hex } from "../../core/digest.ts";
 import { type Answer, answerSchema } from "../../core/gate/answer.ts";
 import type { Call } from "../../core/gate/call.ts";
-import { allViews, type Copy, deadlineWarnings } from "../../core/gate/copy.ts";
+import { allViews, type Copy } from "../../core/gate/copy.ts";
 import {
   type Check,
   LARGEST_REVIEWED_CALL,
@@ -55,7 +55,6 @@ export function openGate({
   const machine = guardedMachine(state, brain, settings);
   const ask = workerClient(settings);
   const judge = (call: Call): Verdict => classify(call, { machine, policy: saved.policy });
-  let policyWarning: string | undefined;
   let proposing: Promise<void> | undefined;
 
   const refresher = new Refresher(async () => {
@@ -67,11 +66,14 @@ export function openGate({
       policyId: had === null ? null : sha256Hex(had),
     };
     const { policy = had, ...synced } = await ask("/gate/sync", syncedSchema, { body, timeout: 3 * SECOND });
-    saved.replaceCopy({ format: 1, ...synced, policy });
+    saved.replaceCopy({ format: 1, ...synced, policy, policyWarning: saved.copy.policyWarning });
     proposing ??= proposePolicy({ brain, state, approved: policy, ask })
       .catch(messageOf)
-      .then((warning) => {
-        [policyWarning, proposing] = [warning, undefined];
+      .then((policyWarning) => saved.replaceCopy({ ...saved.copy, policyWarning }))
+      // A copy that cannot be saved fails the next refresh, which says so.
+      .catch(() => {})
+      .finally(() => {
+        proposing = undefined;
       });
   });
 
@@ -131,7 +133,7 @@ export function openGate({
       ask(`/gate/requests/${encodeURIComponent(id)}?wait=${seconds}`, statusSchema, {
         timeout: (seconds + 10) * SECOND,
       }),
-    warnings: () => [...deadlineWarnings(saved, Date.now()), ...(policyWarning ? [policyWarning] : [])],
+    warnings: () => saved.warnings(Date.now()),
     close: () => refresher.stop(),
   };
 }

@@ -14,6 +14,6 @@ export function checkOffline(
   const settings = loadSettings(state);
   const saved = new SavedGate(state, settings);
   const verdict = classify(call, { machine: guardedMachine(state, brain, settings), policy: saved.policy });
-  const why = "the shim does not answer. Ask the person to start it with `brain up`.";
+  const why = "the shim does not answer. Ask the person to start `brain up` again, as they last did.";
   return localAnswer(saved, verdict, Date.now()) ?? denyUnasked(saved, verdict, why);
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Copy, copySchema, type Knowledge } from "../../core/gate/copy.ts";
+import { type Copy, copySchema, deadlineWarnings, type Knowledge } from "../../core/gate/copy.ts";
 import { type Policy, parsePolicy } from "../../core/policy/policy.ts";
 import type { Settings } from "../../core/settings/settings.ts";
 import { readJsonFile, writeJsonFile } from "../state/json-file.ts";
@@ -36,6 +36,11 @@ export class SavedGate implements Knowledge {
     if (text === null) return undefined;
     if (this.#policy?.text !== text) this.#policy = { text, parsed: parsePolicy(text) };
     return this.#policy.parsed;
+  }
+
+  /** What a boot should say: the deadlines, and what is amiss with the committed policy. */
+  warnings(now: number): string[] {
+    return [...deadlineWarnings(this, now), ...(this.copy.policyWarning ? [this.copy.policyWarning] : [])];
   }
 
   readFirstUses(): void {

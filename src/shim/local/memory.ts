@@ -8,7 +8,7 @@ import { tryGit } from "../git.ts";
 import type { SessionRecord } from "./sessions.ts";
 import { prune, writeInWorkspace } from "./workspace.ts";
 
-const kept = { age: 30 * DAY, keep: 20 };
+export const KEPT_MEMORY = { age: 30 * DAY, keep: 20 };
 
 /** Codex gives a session's end 3 s in all. The other hosts give it what the installed hook asks for. */
 const GIT_PATIENCE = 2 * SECOND;
@@ -18,7 +18,7 @@ export function writeHandoff(brain: string, agent: string, head: MemoryHead, bod
   const folder = `${workspaceOf(agent)}/handoffs`;
   const path = `${folder}/${head.at.slice(0, 19).replace(/[-:]/g, "")}-${randomBytes(3).toString("hex")}.md`;
   writeInWorkspace(brain, path, memoryFile(head, body));
-  prune(join(brain, folder), /^\d{8}T\d{6}-[0-9a-f]{6}\.md$/, kept);
+  prune(join(brain, folder), /^\d{8}T\d{6}-[0-9a-f]{6}\.md$/, KEPT_MEMORY);
   return path;
 }
 
@@ -43,6 +43,6 @@ export async function writeCheckpoint(brain: string, { agent, key, tree }: Sessi
   const folder = `${workspaceOf(agent)}/checkpoints`;
   const path = `${folder}/${key}.md`;
   writeInWorkspace(brain, path, memoryFile({ format: 1, from: agent, sessions: [key], at: iso(at) }, body));
-  prune(join(brain, folder), /^[0-9a-f]{12}\.md$/, kept);
+  prune(join(brain, folder), /^[0-9a-f]{12}\.md$/, KEPT_MEMORY);
   return path;
 }
