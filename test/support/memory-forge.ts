@@ -29,8 +29,10 @@ export class MemoryForge {
   }
 
   #history(id) {
-    const commit = this.#commits.get(id);
-    return commit ? [commit, ...this.#history(commit.parents[0]?.sha)] : [];
+    const history = [];
+    for (let one = this.#commits.get(id); one; one = this.#commits.get(one.parents[0]?.sha))
+      history.push(one);
+    return history;
   }
 
   #routes = {
@@ -41,8 +43,10 @@ export class MemoryForge {
       const all = [...this.#commits.values()].flatMap(({ files }) => [...files.values()]);
       return { content: new TextEncoder().encode(all.find(({ sha }) => sha === last).text).toBase64() };
     },
-    commits: ({ query: { sha, not, path } }) =>
-      this.#history(sha).filter((one) => !this.#history(not).includes(one) && (!path || path in one.changes)),
+    commits: ({ query: { sha, not, path } }) => {
+      const shared = new Set(this.#history(not));
+      return this.#history(sha).filter((one) => !shared.has(one) && (!path || path in one.changes));
+    },
     contents: ({ body: { branch, files } }) => {
       const textOf = (content) => new TextDecoder().decode(Uint8Array.fromBase64(content));
       const changes = Object.fromEntries(files.map(({ path, content }) => [path, textOf(content)]));
@@ -68,6 +72,9 @@ export class MemoryForge {
     const route = this.#routes[parts.slice(0, parts[0] === "git" ? 2 : 1).join("/")];
     if (!route) return new Response(null, { status: 404 });
     const query = Object.fromEntries(url.searchParams);
-    return Response.json(route({ method, query, last: parts.at(-1), body: body && JSON.parse(body) }));
+    const value = route({ method, query, last: parts.at(-1), body: body && JSON.parse(body) });
+    if (!query.limit) return Response.json(value);
+    const end = query.page * query.limit;
+    return Response.json(value.slice(end - query.limit, end), { headers: { "x-total-count": value.length } });
   }
 }

@@ -227,11 +227,13 @@ test.each([
   [60_000, []],
   [60_001, [expect.stringContaining("Only the first 60000 links")]],
 ])("of %i links the graph holds 60,000", (count, expected) => {
-  const files = {};
+  const pathOf = (at) => `${at % 300}.md`;
+  const facts = new Map(Array.from({ length: 300 }, (_, at) => [pathOf(at), { references: [] }]));
   for (let at = 0; at < count; at++) {
-    const path = `${Math.floor(at / 1000)}.md`;
-    files[path] = `${files[path] ?? ""}[a](gone-${at}.md)\n`;
+    const target = pathOf(at + 1 + Math.floor(at / 300));
+    facts.get(pathOf(at)).references.push({ kind: "link", target, line: 1 });
   }
-  const { links, warnings } = indexOf(files);
+  const tree = new Map([...facts.keys()].map((path) => [path, { size: 1 }]));
+  const { links, warnings } = buildIndex("abc", tree, { links: new Map(), facts, gitignore: "" });
   expect([links.length, warnings]).toEqual([60_000, expected]);
 });

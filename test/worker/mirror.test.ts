@@ -132,3 +132,13 @@ test.each([
     ["audits/2.md", "audits/1.md"].slice(0, 2 - warnings.length),
   );
 });
+
+test.each([
+  [512 * 1024, 1],
+  [512 * 1024 + 1, 0],
+])("a document of %i bytes is in the graph, with %i links", async (size, count) => {
+  serve({ "a.md": "[b](b.md)\n".padEnd(size, "\nSome words, and then some more of them."), "b.md": "B" });
+  const graph = async () => (await env.MIRROR.getByName(`${size} bytes`).graph({})).value;
+  await expect.poll(async () => (await graph())?.documents?.length, { timeout: 100_000 }).toBe(2);
+  expect((await graph()).links).toHaveLength(count);
+});

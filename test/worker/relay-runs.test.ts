@@ -169,3 +169,34 @@ test.each([
   const [{ queued, ...shown }] = (await repository().overview("acme/docs")).repositories;
   expect([queued.changes, shown.trouble]).toEqual([trouble ? 1 : 0, trouble]);
 });
+
+test.each([
+  [50, null],
+  [51, ["and 1 more"]],
+])("the report on %i commits lists 50", async (count, rest) => {
+  await start();
+  for (let at = 0; at < count; at++) forge.push("main", { "agents/x.md": `Version ${at}\n` });
+  await work();
+  const [report] = forge.texts("audits/");
+  expect([report.match(/ by `Ada`/g).length, report.match(/and \d+ more/g)]).toEqual([50, rest]);
+});
+
+test("the last 1,000 finished runs are kept, and a parked one for ever", async () => {
+  await start();
+  const sql = (query) =>
+    runInDurableObject(repository(), (_, { storage }) => storage.sql.exec(query).toArray());
+  await sql(`WITH numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1001)
+    INSERT INTO runs SELECT n, '', iif(n, 'done', 'claim'), 0, NULL, '{}' FROM numbers`);
+  await work(11);
+  expect(await sql("SELECT id FROM runs ORDER BY rowid LIMIT 2")).toEqual([{ id: "0" }, { id: "2" }]);
+  expect(await sql("SELECT count(*) AS kept FROM runs")).toEqual([{ kept: 1001 }]);
+});
+
+test.each([5000, 5001])("a new branch of %i commits is reviewed from 5,000 commits back", async (count) => {
+  await start();
+  const commits = [forge.heads.get("main")];
+  while (commits.length <= count)
+    commits.push(forge.push("long", { "agents/x.md": `Version ${commits.length}\n` }, commits.at(-1)));
+  await work(6);
+  expect(await runs()).toMatchObject([{ ref: "long", base: commits.at(-5001), state: "done" }]);
+});

@@ -4,12 +4,12 @@ import {
   countsOf,
   type Finding,
   placeOf,
-  plural,
   spokenCounts,
   totalOf,
 } from "../../core/audit/finding.ts";
 import { Problem } from "../../core/problem.ts";
 import { visibleLine } from "../../core/visible.ts";
+import { counted } from "../../core/words.ts";
 import { workTreeOf } from "../../shim/git.ts";
 import { findBrain } from "../../shim/local/find-brain.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
@@ -40,10 +40,10 @@ function show(dir: string, work: WorkAudit, findings: Finding[]): void {
   }
   const by = work.routes.map(({ route }) => route).join(", ");
   if (work.changed === 0) print(`Nothing has changed in ${dir}. --since origin/main takes in commits too.`);
-  else if (!by) print(`No route takes the ${plural(work.changed, "changed file")} in ${dir}.`);
+  else if (!by) print(`No route takes the ${counted(work.changed, "changed file")} in ${dir}.`);
   else
     print(
-      `${plural(work.changed, "changed file")} in ${dir}, checked by ${by}: ${spokenCounts(countsOf(findings))}.`,
+      `${counted(work.changed, "changed file")} in ${dir}, checked by ${by}: ${spokenCounts(countsOf(findings))}.`,
     );
 }
 

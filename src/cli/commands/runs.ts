@@ -1,8 +1,8 @@
 import type { Command } from "@commander-js/extra-typings";
-import { plural } from "../../core/audit/finding.ts";
 import { type Overview, overviewSchema, type RunSummary, retriedSchema } from "../../core/relay/overview.ts";
 import { spoken } from "../../core/time.ts";
 import { visibleLine } from "../../core/visible.ts";
+import { counted } from "../../core/words.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
 import { jsonOption, stateOption } from "../options.ts";
 import { bold, dim, green, print, printJson, red, table, yellow } from "../output.ts";
@@ -30,7 +30,7 @@ function rowOf({ id, ref, state, step, result, summary, createdAt }: RunSummary)
 
 function show({ repositories, runs }: Overview): void {
   for (const { repo, queued, deliveredAt, syncedAt, trouble } of repositories) {
-    const queue = `${plural(queued.changes, "change")} and ${plural(queued.commits, "commit")} queued`;
+    const queue = `${counted(queued.changes, "change")} and ${counted(queued.commits, "commit")} queued`;
     print(`${bold(repo)}: ${queue}; last delivery ${ago(deliveredAt)}, last look ${ago(syncedAt)}`);
     if (trouble) print(`  ${red(visibleLine(trouble, 400))}`);
   }

@@ -1,5 +1,6 @@
 import { maskSecrets } from "../secrets/mask.ts";
 import { visibleLine } from "../visible.ts";
+import { counted } from "../words.ts";
 
 /** Worst first. Only an error fails a review. */
 export const severities = ["error", "warning", "note"] as const;
@@ -35,12 +36,8 @@ export function totalOf({ error, warning, note }: Counts): number {
   return error + warning + note;
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** "1 error, 2 warnings", or "no findings". */
 export function spokenCounts(counts: Counts): string {
-  const parts = severities.filter((name) => counts[name] > 0).map((name) => plural(counts[name], name));
+  const parts = severities.filter((name) => counts[name] > 0).map((name) => counted(counts[name], name));
   return parts.join(", ") || "no findings";
 }

@@ -1,4 +1,5 @@
-import { type Found, plural } from "../finding.ts";
+import { counted } from "../../words.ts";
+import type { Found } from "../finding.ts";
 import { TOO_LARGE } from "../snapshot.ts";
 import { type ChangedFile, type Check, PAST_LIMIT } from "../subject.ts";
 
@@ -23,6 +24,6 @@ export const unread: Check = ({ taken }) => {
       : [];
   });
   const [first, ...others] = present.filter((file) => file.unread === PAST_LIMIT);
-  const message = `Not checked, like ${plural(others.length, "other file")}: it is ${PAST_LIMIT}.`;
+  const message = `Not checked, like ${counted(others.length, "other file")}: it is ${PAST_LIMIT}.`;
   return first ? [...found, { path: first.path, line: 1, severity: "warning", message }] : found;
 };
