@@ -1,4 +1,4 @@
-import type { Run } from "../../src/core/relay/run.ts";
+import { type Run, VOIDED } from "../../src/core/relay/run.ts";
 import type { Subject } from "../../src/core/review/subject.ts";
 import { maskSecrets } from "../../src/core/secrets/mask.ts";
 import { HOUR } from "../../src/core/time.ts";
@@ -11,7 +11,7 @@ import type { Step, Turn } from "./step.ts";
 const endings: Record<string, string> = {
   rejected: "The deployment was rejected.",
   expired: "Nobody approved the deployment in time.",
-  superseded: "A newer push voided the request.",
+  superseded: VOIDED,
   approved: "The approval was revoked, or was not used in time.",
 };
 
@@ -43,7 +43,7 @@ export const approve: Step<"approval"> = async (context, run, { request }) => {
   const target = deployTargetOf(context);
   const [branch] = storage.sql.exec<{ head: string }>("SELECT head FROM refs WHERE ref = ?", run.change.ref);
   // A later run's request supersedes this one's; to withdraw now might hit the later one.
-  if (runs.hasLaterDeploy(run)) return skip(endings.superseded);
+  if (runs.latestDeploy()?.id !== run.id) return skip(endings.superseded);
   budget.spend();
   if (!target || branch?.head !== run.change.head) {
     await asset.withdraw();

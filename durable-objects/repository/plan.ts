@@ -3,7 +3,7 @@ import { messageOf } from "../../src/core/problem.ts";
 import { BRANCH_PREFIX, type Change, forkPoint } from "../../src/core/relay/change.ts";
 import { CONFIG_PATH, type RelayConfig, type Route } from "../../src/core/relay/config.ts";
 import { filesFor, followsRef } from "../../src/core/relay/routing.ts";
-import { type Run, runName } from "../../src/core/relay/run.ts";
+import { isOvertaken, type Run, runName } from "../../src/core/relay/run.ts";
 import { backOff, MINUTE } from "../../src/core/time.ts";
 import { Gitea } from "../../src/services/gitea/client.ts";
 import { or } from "../../src/services/gitea/http.ts";
@@ -72,6 +72,13 @@ async function resultsBranch(context: Context, config: RelayConfig, defaultBranc
   return brains.config.results_branch ?? about.defaultBranch;
 }
 
+/** An empty commit is a common way to ask for a deployment; and a push that voids a request must ask anew, or its change is lost. */
+function deploysAnyPush({ runs }: Context, { paths, zone }: Route): boolean {
+  if (!paths && !zone) return true;
+  const latest = runs.latestDeploy();
+  return latest !== undefined && isOvertaken(latest);
+}
+
 async function plan(context: Context, row: Row): Promise<void> {
   const { storage, runs, reader } = context;
   const { defaultBranch = "" } = syncStateOf(storage);
@@ -84,9 +91,8 @@ async function plan(context: Context, row: Row): Promise<void> {
   for (const route of config.routes.filter((route) => followsRef(route, row.ref))) {
     const isDeploy = route.agent === "deploy";
     if (isDeploy && !(isDefault && deployTargetOf(context))) continue;
-    // An empty commit is a common way to ask for a deployment.
-    const takesAnyPush = isDeploy && !route.paths && !route.zone;
-    if (takesAnyPush || (await filesFor(route, difference)).length > 0) routes.push(route);
+    if ((isDeploy && deploysAnyPush(context, route)) || (await filesFor(route, difference)).length > 0)
+      routes.push(route);
   }
   const branch = routes.length > 0 ? await resultsBranch(context, config, defaultBranch) : "";
   const notes = fault

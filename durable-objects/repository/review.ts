@@ -19,7 +19,7 @@ async function agentFileOf({ reader }: Context, { change, route }: Run): Promise
 export const check: Step<"check"> = async (context, run, progress) => {
   const { base, head } = run.change;
   if (!agentOf(run.route).brief && (await agentFileOf(context, run)) === undefined) {
-    const reason = `The agent has no prompt: \`${promptPathOf(run.route)}\` was not on the default branch before this change. Add it, then push again.`;
+    const reason = `Add \`${promptPathOf(run.route)}\`, then push again: the agent had no prompt on the default branch before this change.`;
     return toReport(progress, { kind: "failure", reason });
   }
   const found = await audit(run.route, await subjectOf(context, run));

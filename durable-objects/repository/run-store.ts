@@ -70,10 +70,8 @@ export class RunStore {
     return runs.filter(({ createdAt }) => createdAt === runs[0]?.createdAt).reverse();
   }
 
-  hasLaterDeploy({ id }: Run): boolean {
-    const later =
-      "WHERE rowid > (SELECT rowid FROM runs WHERE id = ?) AND run ->> '$.route.agent' = 'deploy' LIMIT 1";
-    return this.#select(later, id).length > 0;
+  latestDeploy(): Run | undefined {
+    return this.#select("WHERE run ->> '$.route.agent' = 'deploy' ORDER BY rowid DESC LIMIT 1")[0];
   }
 
   forgetOld(): void {

@@ -237,3 +237,11 @@ test.each([
   const { links, warnings } = buildIndex("abc", tree, { links: new Map(), facts, gitignore: "" });
   expect([links.length, warnings]).toEqual([60_000, expected]);
 });
+
+test("a report of the relay's has no dead link, and saves no document from being an orphan", () => {
+  const report = "---\ntype: report\nrun: a\n---\n`agents/gone.md#summary` is dead. Added `notes/a.md`.\n";
+  expect(indexOf({ "audits/a.md": report, "notes/a.md": "A" }).links).toEqual([]);
+  expect(
+    indexOf({ "audits/a.md": report.replace("run: a", "by: Ada"), "notes/a.md": "A" }).links,
+  ).toHaveLength(2);
+});

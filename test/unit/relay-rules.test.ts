@@ -117,6 +117,7 @@ describe("what leaves the relay", () => {
     const { fields, body } = readFrontMatter(report);
     const html = new MarkdownIt({ html: true, linkify: true }).render(body);
     expect(fields).toMatchObject({ result: "findings", findings: { error: 2 } });
+    expect(body).toContain("see the model's review too");
     expect([...new Set(html.match(/(?<=<)\w+/g))].sort()).toEqual([
       "code",
       "h1",

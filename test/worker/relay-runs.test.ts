@@ -200,3 +200,19 @@ test.each([5000, 5001])("a new branch of %i commits is reviewed from 5,000 commi
   await work(6);
   expect(await runs()).toMatchObject([{ ref: "long", base: commits.at(-5001), state: "done" }]);
 });
+
+test("a push outside a deploy route's paths asks again for the request that it voids, and for no other", async () => {
+  await start(
+    { "brain.yml": "relay:\n  routes: [{ agent: deploy, paths: compose.yml }]\n" },
+    { BRAIN_DEPLOY_TARGETS: `acme/docs=${env.GITEA_URL}/deploy` },
+  );
+  forge.push("main", { "compose.yml": "services: {}\n" });
+  await work();
+  const head = forge.push("main", { "a.txt": "1\n" });
+  await work();
+  await decide((await listed("requests"))[0].id, "approve");
+  await work();
+  forge.push("main", { "a.txt": "2\n" });
+  await work();
+  expect(await runs()).toMatchObject([{ result: "skipped" }, { head, result: "deployed" }]);
+});

@@ -1,3 +1,4 @@
+import { agentOf, promptPathOf } from "../../core/audit/agents.ts";
 import { type Audit, audit } from "../../core/audit/audit.ts";
 import { readText } from "../../core/audit/snapshot.ts";
 import { loadSubject, type Scene } from "../../core/audit/subject.ts";
@@ -60,5 +61,7 @@ export async function auditWork(dir: string, since?: string): Promise<WorkAudit>
   const notes = fault
     ? [`The default routes were used, because of ${describeFault(CONFIG_PATH, fault)}`]
     : [];
+  for (const route of reviewers.filter((one) => !agentOf(one).brief && !before.tree.has(promptPathOf(one))))
+    notes.push(`The relay will fail the route ${route.name} until ${promptPathOf(route)} is pushed.`);
   return { changed: files.length, notes, routes };
 }

@@ -10,7 +10,7 @@ import { visibleLine } from "../visible.ts";
 import type { GraphDocument } from "./graph.ts";
 
 /** It rises whenever `factsOf` or the index would give something else, so that stored ones are made again. */
-export const INDEX_FORMAT = 1;
+export const INDEX_FORMAT = 2;
 
 const MOST = { references: 3000, anchors: 3000 };
 
@@ -108,10 +108,12 @@ export function factsOf(path: string, text: string | undefined): Facts {
   const headings = headingsOf(body);
   const lines = proseLines(text);
   const title = textOf(fieldOf(fields, "title")) ?? headings.find(({ depth }) => depth === 1)?.title ?? "";
+  // The relay's reports name every file that changed, and quote the dead pointers that they found.
+  const isReport = fields.type === "report" && "run" in fields;
   return {
     title: plain(title, 80) || name,
     excerpt: plain(textOf(fieldOf(fields, "description")) ?? openingOf(lines.slice(bodyLine - 1)), 200),
-    references: distinct(lines.flatMap(referencesIn)),
+    references: isReport ? [] : distinct(lines.flatMap(referencesIn)),
     anchors: headings.length > MOST.anchors ? undefined : headings.map(({ title }) => bareAnchor(title)),
   };
 }

@@ -77,7 +77,17 @@ export function verdictOf(outcome: Outcome): Verdict {
   if (outcome.kind === "failure") return { result: "failed", summary: outcome.reason };
   if (outcome.kind === "deploy") return { result: outcome.result, summary: outcome.detail };
   const { counts } = outcome.review;
-  return { result: counts.error > 0 ? "findings" : "passed", summary: spokenCounts(counts) };
+  const more = outcome.model.state === "answered" ? "; see the model's review too" : "";
+  return { result: counts.error > 0 ? "findings" : "passed", summary: spokenCounts(counts) + more };
+}
+
+export const VOIDED = "A newer push voided the request.";
+
+/** Whether a deployment was, or is about to be, overtaken by a newer push, with the target not called. */
+export function isOvertaken({ progress }: Run): boolean {
+  if (progress.step === "report") return verdictOf(progress.outcome).result === "superseded";
+  if (!("verdict" in progress)) return !(progress.step === "deploy" && progress.isCalled);
+  return progress.verdict.result === "superseded" || progress.verdict.summary === VOIDED;
 }
 
 /** A deployment is tried once: only a new push and a new approval make another. */

@@ -17,7 +17,12 @@ function secretsIn({ path, text = "", added }: ChangedFile): Found[] {
     const isSameKey = kind === "private key" && line <= keyLine + 1;
     if (kind === "private key") keyLine = line;
     if (!isSameKey)
-      found.push({ path, line, severity: "error", message: `A secret (${kind}) is in this file. ${advice}` });
+      found.push({
+        path,
+        line,
+        severity: "error",
+        message: `A secret (${kind.replace(/^secret /, "")}) is in this file. ${advice}`,
+      });
   }
   return found;
 }

@@ -26,6 +26,18 @@ export const backendRules: LineRule[] = [
   {
     files: code,
     pattern:
+      /(?:=|\breturn)\s*(?=f?["'`]+\s*(?:SELECT|INSERT|UPDATE|DELETE|DROP)\s)(?:f["'].*\{|`.*\$\{|(?:"[^"]*"|'[^']*')\s*(?:[+%]\s*[\w(]|\.format\())/,
+    severity: "warning",
+    message: "This SQL is put together from a variable. If that comes from outside, pass it as a parameter.",
+    matches: [
+      `q = "DELETE FROM users WHERE name = '" + uid + "'"`,
+      "return `SELECT * FROM t WHERE a = ${a}`;",
+    ],
+    spares: ['q = "SELECT * FROM t WHERE a = %s"', "const q = sql`SELECT ${a}`;", 'label = "Delete " + name'],
+  },
+  {
+    files: code,
+    pattern:
       /\bshell\s*=\s*True\b|\bos\.(?:system|popen)\((?!\s*(?:"[^"]*"|'[^']*')\s*\))|(?:(?<![\w.])|child_process\.)exec(?:Sync)?\(\s*(?:`[^`]*\$\{|"[^"]*"\s*\+|'[^']*'\s*\+)/,
     severity: "warning",
     message: "A shell reads this command, so a value in it can add commands. Pass a list of arguments.",
@@ -46,7 +58,7 @@ export const backendRules: LineRule[] = [
     pattern:
       /\bpickle\.loads?\(|\byaml\.(?:unsafe_load\(|load\((?!.*(?:Safe|Base)Loader))|(?<![\w.]|def )(?:eval|exec)\((?!\))/,
     severity: "warning",
-    message: "Data that is read this way can run code. Use `json`, `yaml.safe_load` or `ast.literal_eval`.",
+    message: "This can run code that its input holds. Use `json`, `yaml.safe_load` or `ast.literal_eval`.",
     matches: ["job = pickle.loads(body)", "yaml.load(text)", "total = eval(formula)"],
     spares: [
       "yaml.safe_load(text)",
