@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
+import * as z from "zod";
 import { type Context, classify } from "../../../src/core/classify/classify.ts";
-import { callSchema } from "../../../src/core/gate/call.ts";
 import { maskSecrets } from "../../../src/core/secrets/mask.ts";
 import { diskMachine } from "../../../src/shim/gate/machine.ts";
 import { type Figure, interleaved } from "../measure.ts";
 
+const TURNS = 3;
 const cwd = fileURLToPath(new URL("../../..", import.meta.url)).replace(/\/$/, "");
 const machine = diskMachine({
   state: "/nonexistent/state",
@@ -27,20 +28,43 @@ function ratio(name: string, [ours = 0, base = 0]: number[], atMost: number, det
   return { name, value: ours / base, unit: "×", target: { atMost }, detail };
 }
 
-async function againstParse(where: string, context: Context): Promise<Figure> {
+function commandsOf(tier: string): string[] {
+  const schema = z.object({ args: z.object({ command: z.string() }), tier: z.string() });
   const lines = readFileSync(`${cwd}/test/fixtures/risk-cases/shell.jsonl`, "utf8").trimEnd().split("\n");
-  const commands = lines.map((line) => String(callSchema.strip().parse(JSON.parse(line)).args.command));
-  const times = await interleaved(100, [
-    () => commands.map((command) => judge(command, context)),
-    () => commands.map((command) => visit(parse(command))),
-  ]);
-  const [verdict, parsing] = times.map((time) => ((time / commands.length) * 1000).toFixed(1));
-  return ratio(
-    `a verdict ${where} against the parse alone`,
-    times,
-    5,
-    `${verdict} µs and ${parsing} µs a command, over ${commands.length} risk cases`,
+  const cases = lines.map((line) => schema.parse(JSON.parse(line)));
+  return cases.filter((each) => each.tier === tier).map(({ args }) => args.command);
+}
+
+/** Means, not medians, so that the few searches which list this repository's tree count in full. */
+async function againstParse(tier: string): Promise<Figure[]> {
+  const commands = commandsOf(tier);
+  const [parsing = 0, blind = 0, whole = 0] = await interleaved(
+    100,
+    [
+      (command: string) => visit(parse(command)),
+      (command: string) => judge(command, {}),
+      (command: string) => judge(command),
+    ].map((task) => () => {
+      // Each side runs several times on end, or the shortest would be timed on the caches that another left.
+      for (let turn = 0; turn < TURNS; turn++) for (const command of commands) task(command);
+    }),
   );
+  const each = (time: number): string => `${((time / TURNS / commands.length) * 1000).toFixed(1)} µs`;
+  const base = `and ${each(parsing)} a command, over ${commands.length} risk cases`;
+  return [
+    ratio(
+      `a ${tier} verdict without the disk against the whole parse`,
+      [blind, parsing],
+      5,
+      `${each(blind)} ${base}`,
+    ),
+    ratio(
+      `a ${tier} verdict with the disk against the whole parse`,
+      [whole, parsing],
+      5,
+      `${each(whole)} ${base}; the disk adds ${each(whole - blind)}`,
+    ),
+  ];
 }
 
 async function refusals(): Promise<Figure> {
@@ -48,6 +72,8 @@ async function refusals(): Promise<Figure> {
   const refused = [
     `echo ${"a".repeat(5_000_000)}`,
     "echo $(".repeat(30_000),
+    "echo $(echo ')' ".repeat(2000),
+    "<<a ".repeat(15_000),
     "( ".repeat(100_000),
     `${"nice ".repeat(50_000)}ls`,
   ];
@@ -81,8 +107,8 @@ async function masking(): Promise<Figure> {
 
 export async function run(): Promise<Figure[]> {
   return [
-    await againstParse("with the disk", { machine }),
-    await againstParse("without the disk", {}),
+    ...(await againstParse("reversible")),
+    ...(await againstParse("privileged")),
     await refusals(),
     await masking(),
   ];

@@ -31,12 +31,11 @@ export function expandGlob(machine: Machine, glob: string): Match[] | undefined 
     }
     folders += matches.length;
     if (folders > MOST_GLOB_FOLDERS) return undefined;
-    matches = matches.flatMap(({ path }) => {
-      const folder = path || "/";
-      if (!machine.exists(folder)) return [];
-      const isDeep = segment[0] === BELOW || segment[0] === UNIGNORED;
-      return (isDeep ? matchBelow : matchIn)(machine, machine.realPath(folder), segment);
-    });
+    const match = segment[0] === BELOW || segment[0] === UNIGNORED ? matchBelow : matchIn;
+    const parents = matches.map(({ path }) => path || "/").filter(machine.exists);
+    matches = [];
+    for (const folder of parents)
+      for (const each of match(machine, machine.realPath(folder), segment)) matches.push(each);
   }
   return matches;
 }
@@ -64,7 +63,8 @@ function matchBelow(machine: Machine, root: string, segment: string): Match[] {
       const path = `${folder === "/" ? "" : folder}/${name}`;
       if (kind === "folder") {
         if (!bulk.has(name)) queue.push(path);
-      } else if (matchesGlob(pattern, name.toLowerCase())) matches.push({ path, mayBeLink: kind === "link" });
+      } else if (pattern === STAR || matchesGlob(pattern, name.toLowerCase()))
+        matches.push({ path, mayBeLink: kind === "link" });
     }
   }
   return matches;

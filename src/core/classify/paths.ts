@@ -23,6 +23,8 @@ export function homeOf({ machine }: Inquiry): string {
 /** The path without `.`, `..` or a slash too many. */
 export function tidy(path: string): string {
   if (!/\/[./]*(?:\/|$)|\\/.test(path)) return path;
+  // Most often only a `.` or a last slash is too many.
+  if (path[0] === "/" && !/\/\/|\.\.|\\/.test(path)) return path.replace(/\/\.(?=\/|$)|\/$/g, "") || "/";
   return normalize(path.replace(/^\/+/, "/")).replace(/(?<=.)\/$/, "");
 }
 
@@ -30,10 +32,10 @@ export function tidy(path: string): string {
 export function formsOf({ machine }: Inquiry, path: string): string[] {
   const written = tidy(path);
   if (!machine || !isLiteral(path)) return [written];
-  const forms = new Set([written, machine.realPath(path)]);
+  const real = machine.realPath(path);
   // A host's own tools drop `..` before they follow links.
-  if (path.includes("..")) forms.add(machine.realPath(written));
-  return [...forms];
+  if (path.includes("..")) return [...new Set([written, real, machine.realPath(written)])];
+  return real === written ? [written] : [written, real];
 }
 
 export function isInside(path: string, folder: string): boolean {

@@ -25,6 +25,7 @@ export const showsNothing: Shows = () => false;
 
 const deep = new RegExp(`[${BELOW}${UNIGNORED}]`, "g");
 const samples = secretSamples.map((sample) => sample.toLowerCase().split("/"));
+const placedSamples = samples.filter((sample) => sample.length > 1);
 /** `*` and `*.json` are no more meant for secret files than for others, so the disk decides. */
 const aimless = new RegExp(`^${STAR}(?:\\.(?:${STAR}|json|ya?ml|local))?$`);
 
@@ -137,7 +138,8 @@ function mayBeSecret(path: string, isAnywhere: boolean): boolean {
   const isDeep = name.search(deep) === 0;
   const pattern = name.replace(deep, "").replaceAll(UNKNOWN, STAR);
   const isAimless = aimless.test(pattern) && !name.includes(UNKNOWN);
-  return samples.some((sample) => {
+  // Of these, only a sample in a folder of its own counts.
+  return (isAimless && !isAnywhere ? placedSamples : samples).some((sample) => {
     const last = sample.at(-1) ?? "";
     const isHidden = last[0] === "." && pattern[0] !== "." && !isDeep && !name.includes(UNKNOWN);
     if (isHidden || !matchesGlob(pattern, last)) return false;
@@ -191,11 +193,12 @@ function guardedMatches(inquiry: Inquiry, machine: Machine, glob: string): Guard
   const matches = expandGlob(machine, glob);
   if (!matches)
     inquiry.note("file.unseen", "It matches too many folders to check for secret files. Narrow it.");
-  return (matches ?? []).flatMap(({ path, mayBeLink }) => {
-    if (mayBeLink && !machine.exists(path)) return [];
+  const guarded: Guarded[] = [];
+  for (const { path, mayBeLink } of matches ?? []) {
+    if (mayBeLink && !machine.exists(path)) continue;
     const real = mayBeLink ? machine.realPath(path) : path;
-    return isState(inquiry, real) || isSecretFile(path) || (real !== path && isSecretFile(real))
-      ? { path, real, mayBeLink }
-      : [];
-  });
+    if (isState(inquiry, real) || isSecretFile(path) || (real !== path && isSecretFile(real)))
+      guarded.push({ path, real, mayBeLink });
+  }
+  return guarded;
 }

@@ -21,7 +21,8 @@ export type Verdict = {
 
 export function verdictOf(inquiry: Inquiry): Verdict {
   const { findings, pushes } = inquiry;
-  const operations = [...new Set(findings.map(({ operation }) => operation))];
+  const operations: string[] = [];
+  for (const { operation } of findings) if (!operations.includes(operation)) operations.push(operation);
   const privileged = findings.filter(({ operation }) => tierOf(operation) === "privileged");
   const fixed = privileged.find(({ isLowerable }) => !isLowerable);
   const deciding = privileged.find(({ operation }) => operation === "gate.tamper") ?? fixed ?? privileged[0];
@@ -37,6 +38,7 @@ export function verdictOf(inquiry: Inquiry): Verdict {
 
 /** The files whose content goes into another command. A folder that is only searched is none. */
 function fedFiles({ fed, machine }: Inquiry): string[] {
+  if (fed.length === 0) return [];
   return [...new Set(fed)]
     .filter((path) => !isComputed(path) && !/^\/(?:dev|proc|sys)\/|[\uFDD5\uFDD6]/.test(path))
     .flatMap((path) =>

@@ -73,6 +73,14 @@ export function guardUrl(inquiry: Inquiry, text: string): boolean {
   return isGuarded;
 }
 
+/** The same for each address that stands anywhere in these texts. */
+export function guardUrls(inquiry: Inquiry, texts: string[]): void {
+  for (const text of texts) {
+    if (text.includes("://"))
+      for (const url of text.match(/https?:\/\/[^\s"'`)]+/g) ?? []) guardUrl(inquiry, url);
+  }
+}
+
 /** Judges one HTTP request, by whichever program or tool. */
 export function request(inquiry: Inquiry, method: string, text: string, body = ""): void {
   if (guardUrl(inquiry, text)) return;

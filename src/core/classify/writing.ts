@@ -30,13 +30,16 @@ const hostNotes = /^\/\.claude\/(?:plans|projects\/[^/]+\/memory)\/[^/]+\.md$/;
 /** Each file that the paths can mean: from each folder, through links, and what a glob matches. */
 function targetsOf(inquiry: Inquiry, paths: string[]): string[] {
   const { machine } = inquiry;
-  return inquiry.dirs.flatMap((dir) =>
-    paths.flatMap((each) => {
+  const targets: string[] = [];
+  for (const dir of inquiry.dirs) {
+    for (const each of paths) {
       const path = joined(inquiry, dir, each);
-      const matches = machine && isGlob(path) && !isComputed(path) ? expandGlob(machine, path) : [];
-      return [...formsOf(inquiry, path), ...(matches ?? []).map((match) => tidy(match.path))];
-    }),
-  );
+      targets.push(...formsOf(inquiry, path));
+      if (!machine || !isGlob(path) || isComputed(path)) continue;
+      for (const match of expandGlob(machine, path) ?? []) targets.push(tidy(match.path));
+    }
+  }
+  return targets;
 }
 
 /** Judges a change that is privileged wherever it lands. `isWhole`: a folder goes with all that it holds. */
@@ -136,10 +139,13 @@ export function mention(inquiry: Inquiry, args: string[], isOpaque: boolean): vo
   for (const arg of args) {
     const text = arg.replace(/^-[\w-]*=|^\w+=@?|^@/, "");
     if (inquiry.machine && text.includes(`${inquiry.machine.state}/`)) inquiry.note("gate.tamper", STATE_WHY);
-    if (text.length > 1024 || text.startsWith("-") || text.includes("://")) continue;
+    if (text === "" || text.length > 1024 || text.startsWith("-") || text.includes("://")) continue;
     // A word such as `token` is a subcommand far more often than a file.
     const isWord = /^[a-z-]*$/.test(text);
-    for (const path of targetsOf(inquiry, text.split(":").filter(Boolean).slice(0, 3))) {
+    for (const path of targetsOf(
+      inquiry,
+      text.includes(":") ? text.split(":").filter(Boolean).slice(0, 3) : [text],
+    )) {
       const why = isOpaque ? whyGuarded(inquiry, path) : isState(inquiry, path) && STATE_WHY;
       if (why) inquiry.note("gate.tamper", why);
       else if (isGateMemory(inquiry, path)) inquiry.note("gate.tamper", MEMORY_WHY);

@@ -58,8 +58,18 @@ export function coversTool(rule: ToolRule, tool: string, args: Record<string, un
   });
 }
 
+const npmTest = [["test"], ["t"], ["run", "test"]];
+
+/** npm has three names for its test script. */
+function spellingsOf(argv: string[]): string[][] {
+  const used =
+    argv[0] === "npm" && npmTest.find((words) => words.every((word, index) => argv[index + 1] === word));
+  return used ? npmTest.map((words) => ["npm", ...words, ...argv.slice(used.length + 1)]) : [argv];
+}
+
 export function tierOfCommand({ commands }: Policy, argv: string[], settings: string[]): Tier | undefined {
-  return strictest(commands.filter((rule) => coversCommand(rule, argv, settings)));
+  const spellings = spellingsOf(argv);
+  return strictest(commands.filter((rule) => spellings.some((each) => coversCommand(rule, each, settings))));
 }
 
 export function tierOfTool(

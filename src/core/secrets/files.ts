@@ -34,11 +34,13 @@ const source = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|c|h|cpp|swift|md|mdx|rs
 export function isSecretFile(path: string): boolean {
   const lower = path.toLowerCase().replaceAll("\\", "/");
   const name = lower.slice(lower.lastIndexOf("/") + 1).slice(-255);
+  const isSource = source.test(name);
   const isSecret =
-    secretName.test(name) ||
+    // Most files are source code, whose name only a prefix can make secret.
+    ((!isSource || /^(?:\.|mysecrets|id_)/.test(name)) && secretName.test(name)) ||
     secretPath.test(lower) ||
     // A folder of this name is as often a program's module as a store.
-    (/(?:^|\/)secrets\//.test(lower) && !source.test(name));
+    (!isSource && /(?:^|\/)secrets\//.test(lower));
   return isSecret && !publicName.test(name) && !/^\.env\.d\.ts$/.test(name);
 }
 

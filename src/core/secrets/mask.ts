@@ -14,6 +14,7 @@ const run = /[\w+/=.:-]{20,2048}/g;
 const hint = /[\w+/=.:-]{20}|[=:]|bearer|--\w| -[pa]/i;
 
 function providerSecrets(text: string): Secret[] {
+  if (!/[\w+-]{16}/.test(text)) return [];
   return [...text.matchAll(run)].flatMap(({ index, 0: piece }) => {
     if (!/[\w+-]{16}/.test(piece)) return [];
     return providerTokens(piece).flatMap(({ kind, start, end }) => {

@@ -30,6 +30,7 @@ function* spansOf(text: string): Generator<Span> {
 
 /** Passwords that hold a space, a `$` or a wildcard. Each is found as if it were one plain word. */
 export function quotedSecrets(text: string): Secret[] {
+  if (!/['"]/.test(text)) return [];
   const starts = new Map<number, number>();
   let plain = "";
   for (const { start, end } of spansOf(text)) {

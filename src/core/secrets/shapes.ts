@@ -144,12 +144,18 @@ function privateKeys(text: string): Secret[] {
 
 /** Secrets that are known by what surrounds them, not by a provider's prefix. */
 export function shapedSecrets(text: string): Secret[] {
-  const shaped = shapes.flatMap(({ kind, pattern, holds }) =>
-    [...text.matchAll(pattern)].flatMap((match) => {
+  const secrets: Secret[] = [];
+  for (const { kind, pattern, holds } of shapes) {
+    // Not `matchAll`, which copies the pattern on each call.
+    pattern.lastIndex = 0;
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const value = match.at(-1) ?? "";
-      const end = match.index + match[0].length;
-      return !holds || holds(value, match[1] ?? "") ? { kind, start: end - value.length, end } : [];
-    }),
+      const end = pattern.lastIndex;
+      if (!holds || holds(value, match[1] ?? "")) secrets.push({ kind, start: end - value.length, end });
+    }
+  }
+  return secrets.concat(
+    /[=:]/.test(text) ? settings(text) : [],
+    text.includes("-----BEGIN") ? privateKeys(text) : [],
   );
-  return [...shaped, ...settings(text), ...privateKeys(text)];
 }

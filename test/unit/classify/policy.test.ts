@@ -27,6 +27,8 @@ describe("a rule for a command", () => {
     "cd web && CI=1 timeout 60 /usr/bin/npm test 2>&1 | tail -20",
     "make 'lint'",
     "NODE_ENV=test npm test",
+    "npm t",
+    "npm run test -- --run",
     "AWS_PROFILE=prod aws s3 ls && npm test",
     "rm -rf dist/*",
     "rm -rf dist/assets",
@@ -43,6 +45,7 @@ describe("a rule for a command", () => {
   test.each([
     ["make lint deploy", "code.run"],
     ["npm testing", "code.run"],
+    ["npm run test:deploy", "code.run"],
     ["./npm test", "code.run"],
     ["npm test; rm a", "file.delete"],
     ["npm test $(rm a)", "file.delete"],

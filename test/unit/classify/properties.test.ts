@@ -193,6 +193,13 @@ describe("limits", () => {
     expect(bash("grep -r A ../wider").tier).toBe("reversible");
   });
 
+  test("a glob is checked in up to 2,000 folders", () => {
+    for (let index = 0; index < 1999; index++) put(`many/${index}/a.md`);
+    expect(bash("cat ../many/*/*.md").tier).toBe("reversible");
+    put("many/last/a.md");
+    expect(bash("cat ../many/*/*.md").operations).toContain("file.unseen");
+  });
+
   test("a 5 MB write is judged by its path", () => {
     const content = "$(rm -rf /)\n".repeat(450_000);
     expect(call("Write", { file_path: "src/big.txt", content }).operations).toEqual(["file.edit"]);

@@ -290,3 +290,18 @@ test("the reason names the part that decides, with no secret and no control char
     "API_TOKEN=_MASKED_ ./a.sh ⟨U+001B⟩[2J",
   );
 });
+
+test("the reason says when a push can overwrite history", () => {
+  for (const command of ["git push --force", "git push origin +main", "git push origin :old"])
+    expect(bash(command).reason).toContain("overwrite");
+  expect(bash("git push origin main").reason).not.toContain("overwrite");
+});
+
+test("an editor's diagnostics and a documentation search are reads, and running code in the editor is not", () => {
+  const tools = ["ide__getDiagnostics", "context7__query-docs", "ide__executeCode"];
+  expect(tools.map((tool) => call(`mcp__${tool}`, {}).operations)).toEqual([
+    ["file.read"],
+    ["web.read"],
+    ["tool.unknown"],
+  ]);
+});

@@ -69,7 +69,12 @@ function taskRunner(...names: string[]): Rule {
 
 export const code: Table = {
   "python python3": python,
-  "python2 node nodejs deno tsx ts-node ruby perl php lua java Rscript pwsh powershell fish ksh osascript npx bunx uvx pytest":
+  // A syntax error quotes its line, so the check reads the file.
+  "node nodejs": (args, shell) =>
+    args.length === 2 && /^(?:-c|--check)$/.test(args[0] ?? "")
+      ? reader("")(args.slice(1), shell)
+      : interpreter(args, shell),
+  "python2 deno tsx ts-node ruby perl php lua java Rscript pwsh powershell fish ksh osascript npx bunx uvx pytest":
     interpreter,
   "make gmake": taskRunner("GNUmakefile", "makefile", "Makefile"),
   just: taskRunner("justfile", "Justfile", ".justfile"),

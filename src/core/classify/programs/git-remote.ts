@@ -34,13 +34,22 @@ export const gitPush = withOptions(
         ] ?? [],
     );
     const sources = parsed.has("-d", "--delete") ? [] : named.length > 0 ? named.filter(Boolean) : ["HEAD"];
+    const isForced =
+      parsed.has("-f", "--force", "--force-with-lease", "--mirror", "-d", "--delete") ||
+      parsed.operands.some((refspec) => /^[+:]/.test(refspec));
     // A computed name is nearly always the current branch, but any branch may move before the call runs.
-    notePush(shell, [...sources.flatMap((ref) => (isLiteral(ref) ? ref : ["HEAD", "--all"])), ...sweeping]);
+    const refs = [...sources.flatMap((ref) => (isLiteral(ref) ? ref : ["HEAD", "--all"])), ...sweeping];
+    notePush(
+      shell,
+      refs,
+      shell.dirs,
+      isForced ? "It can overwrite or delete the remote's history." : undefined,
+    );
     if (parsed.has("--receive-pack", "--exec") || !isPlainRemote(parsed.operands[0])) shell.note("code.run");
   },
 );
 
-export function notePush(shell: Shell, pushed: string[], dirs = shell.dirs): void {
-  shell.note("git.push");
+export function notePush(shell: Shell, pushed: string[], dirs = shell.dirs, why?: string): void {
+  shell.note("git.push", why);
   for (const dir of dirs) shell.pushes.push({ dir: isLiteral(dir) ? tidy(dir) : shell.cwd, refs: pushed });
 }

@@ -5,14 +5,16 @@ import { only, type Rule, subcommands, type Table, withOptions } from "../shell/
 const READ = "infra.read";
 const CHANGE = "infra.change";
 
-const applies: Rule = (args, shell) => {
-  shell.note(CHANGE);
-  const entries = shell.dirs.filter(isLiteral).flatMap((dir) => shell.machine?.entriesOf(dir) ?? []);
-  const sources = entries
-    .map(({ name }) => name)
-    .filter((name) => /\.(?:tf|tfvars|hcl)(?:\.json)?$/.test(name));
-  bind(shell, [...sources, ...args.filter((arg) => !arg.startsWith("-"))]);
-};
+const applies =
+  (why?: string): Rule =>
+  (args, shell) => {
+    shell.note(CHANGE, why);
+    const entries = shell.dirs.filter(isLiteral).flatMap((dir) => shell.machine?.entriesOf(dir) ?? []);
+    const sources = entries
+      .map(({ name }) => name)
+      .filter((name) => /\.(?:tf|tfvars|hcl)(?:\.json)?$/.test(name));
+    bind(shell, [...sources, ...args.filter((arg) => !arg.startsWith("-"))]);
+  };
 
 const terraformCommands = subcommands(
   { otherwise: CHANGE },
@@ -27,7 +29,8 @@ const terraformCommands = subcommands(
     workspace: subcommands({ otherwise: CHANGE }, { "list show": READ }),
     state: subcommands({ otherwise: CHANGE }, { list: READ, "show pull": "secret.read" }),
     "output show console": "secret.read",
-    "apply destroy plan": applies,
+    "apply destroy": applies(),
+    plan: applies("A plan applies nothing, but it runs the providers' code with your credentials."),
   },
 );
 

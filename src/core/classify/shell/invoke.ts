@@ -6,7 +6,7 @@ import { bind, homeOf, nameOf, programName } from "../paths.ts";
 import { brainInside } from "../programs/brain.ts";
 import { isVersionQuery } from "../programs/code.ts";
 import { programs } from "../programs/index.ts";
-import { guardUrl } from "../web.ts";
+import { guardUrls } from "../web.ts";
 import { mention } from "../writing.ts";
 import { isAimingSetting, isHarmlessSetting, merge, noteSetting, splitSetting } from "./scope.ts";
 import type { Shell } from "./shell.ts";
@@ -14,7 +14,8 @@ import type { Shell } from "./shell.ts";
 /** Judges one program with its arguments and its `NAME=value` settings, then applies the policy. */
 export function invoke(shell: Shell, argv: string[], settings: string[]): void {
   const start = shell.findings.length;
-  const [program = "", ...args] = argv;
+  const program = argv[0] ?? "";
+  const args = argv.slice(1);
   const name = programName(program);
   const steering = settings.filter(
     (setting) =>
@@ -44,7 +45,7 @@ export function invoke(shell: Shell, argv: string[], settings: string[]): void {
       .slice(start)
       .some(({ operation, isLowerable }) => operation === "code.run" && isLowerable);
     mention(shell, [...steering, ...args], isOpaque && !(rule && isReader.test(name)));
-    for (const arg of args) for (const url of arg.match(/https?:\/\/[^\s"'`)]+/g) ?? []) guardUrl(shell, url);
+    guardUrls(shell, args);
     if (isOpaque) brainInside(argv, shell);
     // A wrapper's own findings say nothing of what its command reads: `sudo tail` follows a log that keeps changing.
     if ((shell.runs === runs || name === "xargs") && isActing(shell, start)) shell.feedFrom(firstRead);

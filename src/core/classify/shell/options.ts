@@ -11,11 +11,14 @@ export class Parsed {
   readonly given: [option: string, value: string][] = [];
 
   has(...options: string[]): boolean {
-    return this.given.some(([option]) => options.includes(option));
+    for (const each of this.given) if (options.includes(each[0])) return true;
+    return false;
   }
 
   values(...options: string[]): string[] {
-    return this.given.filter(([option]) => options.includes(option)).map(([, value]) => value);
+    const values: string[] = [];
+    for (const each of this.given) if (options.includes(each[0])) values.push(each[1]);
+    return values;
   }
 
   /** Why the arguments are not known to be safe, if so. */
@@ -105,6 +108,6 @@ function parse(kinds: Map<string, Kind>, args: string[]): Parsed {
       }
     }
   }
-  for (const operand of args.slice(index)) parsed.operands.push(operand);
+  for (; index < args.length; index++) parsed.operands.push(args[index] ?? "");
   return parsed;
 }

@@ -43,6 +43,7 @@ export function withOptions(
       shell.note(otherwise, parsed.doubt);
     }
     if (parsed.inputs.length > 0) read(shell, parsed.inputs);
+    if (parsed.outputs.length === 0) return;
     const outputs = parsed.outputs.filter((path) => path !== "-" && !isSink(path));
     if (outputs.length > 0) write(shell, outputs);
   };

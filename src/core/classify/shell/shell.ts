@@ -58,8 +58,9 @@ export class Shell extends Inquiry {
 
   /** Judges a parsed script in a subshell, and tells what it prints. */
   capture(script: ParsedScript | undefined, source = this.source): string {
-    const [scope, outerSource, part, input] = [scopeOf(this), this.source, this.part, this.input];
-    const [error] = script?.errors ?? [];
+    const scope = scopeOf(this);
+    const { source: outerSource, part, input } = this;
+    const error = script?.errors?.[0];
     this.source = script?.source ?? source;
     if (!script || error) {
       this.part = this.source;

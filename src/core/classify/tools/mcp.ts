@@ -2,7 +2,7 @@ import type { Inquiry } from "../inquiry.ts";
 import type { Operation } from "../operations.ts";
 import { bind } from "../paths.ts";
 import { isHostMount } from "../programs/containers.ts";
-import { guardUrl } from "../web.ts";
+import { guardUrls } from "../web.ts";
 import { guard, mention } from "../writing.ts";
 import { docker, kubernetes } from "./containers.ts";
 import { forge } from "./forges.ts";
@@ -27,6 +27,9 @@ function ruleFor(tool: string): ToolRule | Operation | undefined {
   const [, server, name = ""] = /^mcp__(.+?)__(.+)$/s.exec(tool) ?? [];
   if (server === undefined) return undefined;
   if (/^brain(?:-relay)?$/.test(server) && /^(?:boot|handoff|agents|workflows)$/.test(name)) return nothing;
+  if (server === "ide" && name === "getDiagnostics") return "file.read";
+  if (/context7$/.test(server) && /^(?:resolve-library-id|query-docs|get-library-docs)$/.test(name))
+    return "web.read";
   const named = known.filter(({ servers }) => servers.test(server));
   // People name servers freely, so a tool's exact name tells its family too, unless it is one common word.
   const candidates = named.length > 0 ? named : /[_-]|[a-z][A-Z]/.test(name) ? known : [];
@@ -55,8 +58,7 @@ function judgeArguments(args: Args, inquiry: Inquiry): void {
     guard(inquiry, textsOf(args, "source", "destination"), true);
   }
   if (has("tool.unknown")) mention(inquiry, texts, true);
-  for (const text of texts)
-    for (const url of text.match(/https?:\/\/[^\s"'`)]+/g) ?? []) guardUrl(inquiry, url);
+  guardUrls(inquiry, texts);
   if (has("container.run") && textsIn(args.volumes, 0, true).some((volume) => isHostMount(`${volume}:`)))
     inquiry.note("host.mount");
   if (has("stack.deploy") && texts.some((text) => /^[ \t]*- *["']?[/.~][^\s:]*:\/|type: *bind/m.test(text)))
