@@ -10,7 +10,9 @@ async function programFor(invoked: string | undefined): Promise<Command> {
   const program = new Command("brain")
     .version(version)
     .showHelpAfterError("Add --help to see how it is used.")
-    .enablePositionalOptions();
+    .enablePositionalOptions()
+    // A mistake in the usage is told apart from a failure, or from a finding of `brain audit`.
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
   program.helpInformation = overview;
   for (const [name, summary] of Object.values(catalog).flatMap((group) => Object.entries(group))) {
     const command = program.command(name).description(`${summary}.`);
@@ -30,7 +32,7 @@ export async function run(): Promise<void> {
   } catch (error) {
     // A refusal by the system (no permission, a full disk) names its own cause; a stack adds nothing.
     if (!(error instanceof Problem || (error instanceof Error && "syscall" in error))) throw error;
-    process.stderr.write(`brain: ${error.message}\n`);
+    process.stderr.write(`brain: ${error.message.replace(/^E[A-Z]+: (.*), \w+ '/, "$1: '")}\n`);
     process.exitCode = 1;
   }
 }

@@ -89,3 +89,11 @@ test.each(names)(
     expect(mistaken.stderr).not.toContain("unknown option");
   },
 );
+
+test("a mistake in the usage exits with 2, and a failure with 1", async () => {
+  expect((await brain(["review", "aprove"])).status).toBe(2);
+  expect(await brain(["import", "nope.jsonl"])).toMatchObject({
+    status: 1,
+    stderr: "brain: no such file or directory: 'nope.jsonl'\n",
+  });
+});

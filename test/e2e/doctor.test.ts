@@ -120,6 +120,28 @@ test("a token that lacks a scope, and an agent's key that could approve, both fa
   });
 });
 
+test("a protected default branch is a warning", async () => {
+  const { GITEA_URL, GITEA_TOKEN, BRAIN_REPO } = stack.settings;
+  const rules = `${GITEA_URL}/api/v1/repos/${BRAIN_REPO}/branch_protections`;
+  const headers = { authorization: `token ${GITEA_TOKEN}`, "content-type": "application/json" };
+  await fetch(rules, { method: "POST", headers, body: JSON.stringify({ rule_name: "main" }) });
+  onTestFinished(() => fetch(`${rules}/main`, { method: "DELETE", headers }));
+  const { checks } = JSON.parse((await sandbox.brain(["doctor", "--json"])).stdout);
+  expect(checks).toContainEqual(
+    expect.objectContaining({ state: "warning", detail: saying("main is protected") }),
+  );
+});
+
+test("a dead token that only the Worker has fails", async () => {
+  const { GITEA_URL, BRAIN_REPO } = stack.settings;
+  const other = await Stack.start({ env: { GITEA_URL, BRAIN_REPO, GITEA_TOKEN: "0".repeat(40) } });
+  onTestFinished(() => other.remove());
+  expect(await other.sandbox.brain(["doctor"])).toMatchObject({
+    status: 1,
+    stdout: saying("The Worker cannot use Gitea"),
+  });
+});
+
 test("a webhook that is missing, or has another secret, fails", async () => {
   const gitea = Gitea.of(stack.settings, stack.settings.BRAIN_REPO);
   const [{ id, url }] = await gitea.hooks();

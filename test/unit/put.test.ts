@@ -91,9 +91,18 @@ test.for([
   ["a.md", "application/x-www-form-urlencoded", '{"content":"x"}', "x"],
   ["a.md", "text/markdown", "\uFEFF# a=b&c\r\n", "\uFEFF# a=b&c\r\n"],
   ["a.json", "text/plain", '{"content":"x"}', '{"content":"x"}'],
-  ["a.md", undefined, "", ""],
+  ["a.md", undefined, '{"content":""}', ""],
+  ["a.md", "text/markdown", '{"a":1}', '{"a":1}'],
 ])("a body for %s as %s is read exactly", ([path, type, body, content]) => {
   expect(contentOf(path, type, bytes(body))).toBe(content);
+});
+
+test.for([
+  ["", "body is empty"],
+  ['{"contnet":"a"}', "contnet"],
+  ['{"content":"a","message":"b"}', "message"],
+])("the body %j is a slip, and is not committed", ([body, why]) => {
+  expect(() => contentOf("a.md", "application/x-www-form-urlencoded", bytes(body))).toThrow(why);
 });
 
 test("content is UTF-8 text of 1 MB at most", () => {

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { accessSync, constants } from "node:fs";
+import { dirname, resolve } from "node:path";
 import type { Command } from "@commander-js/extra-typings";
 import { writeFileSync } from "atomically";
 import {
@@ -23,6 +24,8 @@ export function define(command: Command): void {
       "\nIt holds assets, history, the hashes of keys, and the relay's positions. No setting or secret.\n\nExample:\n  brain export backup.jsonl",
     )
     .action(async (file, options) => {
+      // Refused before the work, and so that a mistyped path makes no folders.
+      if (file && file !== "-") accessSync(dirname(resolve(file)), constants.W_OK);
       const ask = patiently(ownerClient(stateFolder(options.state)));
       const records: ExportRecord[] = [];
       for (let next: string | null = "keys"; next !== null; ) {

@@ -45,7 +45,9 @@ export function define(command: Command): void {
 
       print(`Imported ${records.length - skipped.length} of ${records.length} records.`);
       if (records.some(({ type }) => type === "request"))
-        print("Requests, standing grants and the policy wait for you in `brain review`.");
+        print(
+          "Requests, standing grants and the policy wait for you in `brain review`. Approve a standing grant with --standing.",
+        );
       for (const why of new Set(skipped)) note(`brain: left out ${visibleLine(why, 400)}`);
       if (skipped.length > 0) process.exitCode = 1;
     });

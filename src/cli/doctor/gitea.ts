@@ -1,9 +1,11 @@
 import * as z from "zod";
+import { infraSchema } from "../../core/infra/report.ts";
 import { messageOf } from "../../core/problem.ts";
 import { overviewSchema, type RepositorySummary } from "../../core/relay/overview.ts";
 import type { Settings } from "../../core/settings/settings.ts";
+import { SECOND } from "../../core/time.ts";
 import { Gitea } from "../../services/gitea/client.ts";
-import { type GiteaOptions, hasAnswered, request } from "../../services/gitea/http.ts";
+import { type GiteaOptions, hasAnswered, or, request } from "../../services/gitea/http.ts";
 import type { Ask } from "../../shim/client.ts";
 import { readService } from "../../shim/state/service.ts";
 import { isDelivered } from "../relay/hooks.ts";
@@ -19,7 +21,8 @@ import {
   warning,
 } from "./check.ts";
 
-const accessSchema = z.object({ permissions: z.object({ push: z.boolean() }) });
+const accessSchema = z.object({ default_branch: z.string(), permissions: z.object({ push: z.boolean() }) });
+const branchSchema = z.object({ protected: z.boolean(), user_can_push: z.boolean() });
 
 const newToken =
   "Set GITEA_TOKEN to a token with the scopes write:repository and write:issue, of an account that may push.";
@@ -28,7 +31,7 @@ const connect = "Run `brain connect gitea`.";
 /** No API tells a token its scopes. Gitea checks them first, so an empty POST to nothing shows one and changes nothing. */
 const scopeProbes = { "write:repository": "/hooks/0/tests", "write:issue": "/issues/0/comments" };
 
-async function checkToken(options: GiteaOptions): Promise<Finding> {
+async function checkToken(options: GiteaOptions, isBrain: boolean): Promise<Finding> {
   const { repo } = options;
   const { value } = await request(options, "", accessSchema);
   if (!value.permissions.push) return failed(`${repo}: GITEA_TOKEN's account may not push.`, newToken);
@@ -37,7 +40,36 @@ async function checkToken(options: GiteaOptions): Promise<Finding> {
     if (hasAnswered(error, 403) && /required scope/i.test(error.message))
       return failed(`${repo}: GITEA_TOKEN lacks the scope ${scope}.`, newToken);
   }
+  const branch = value.default_branch;
+  const rules = await request(options, `/branches/${encodeURIComponent(branch)}`, branchSchema).catch(
+    or(undefined, 404),
+  );
+  // Only the brain is committed to.
+  if (isBrain && rules?.value.protected && !rules.value.user_can_push) {
+    return warning(
+      `${repo}: ${branch} is protected against GITEA_TOKEN's account, so the Worker cannot commit to it.`,
+      "Let that account push to it. Reports alone can go elsewhere, with `results_branch` in brain.yml.",
+    );
+  }
   return ok(`${repo}: GITEA_TOKEN may push and comment.`);
+}
+
+/** Where the token is not at hand, the Worker tries its own. */
+async function askWorker(owner: Ask, repo: string): Promise<Finding[]> {
+  const gitea = (await owner("/infra", infraSchema, { timeout: 40 * SECOND })).services.find(
+    ({ type }) => type === "gitea",
+  );
+  const rest = skipped(
+    `${repo}: testing the token's scopes and the webhook needs GITEA_URL and GITEA_TOKEN here.`,
+  );
+  if (!gitea || gitea.status === "up") return [rest];
+  return [
+    failed(
+      `The Worker cannot use Gitea. ${gitea.detail}`,
+      "Mend the Worker's GITEA_URL or GITEA_TOKEN, or start Gitea.",
+    ),
+    rest,
+  ];
 }
 
 async function checkHook(gitea: Gitea, owner: Ask, settings: Settings): Promise<Finding> {
@@ -68,15 +100,11 @@ async function examineRepository(
       ]
     : [];
   const { GITEA_URL: url, GITEA_TOKEN: token } = settings;
-  if (!url || !token)
-    return [
-      ...own,
-      skipped(`${repo}: testing the token and the webhook needs GITEA_URL and GITEA_TOKEN here.`),
-    ];
-  const access = await checkToken({ url, token, repo }).catch(
+  if (!url || !token) return [...own, ...(await askWorker(owner, repo))];
+  const access = await checkToken({ url, token, repo }, repo === settings.BRAIN_REPO?.toLowerCase()).catch(
     failing(`Check GITEA_URL, and that Gitea runs. ${newToken}`),
   );
-  if (access.state !== "ok") return [access, ...own];
+  if (access.state === "failed") return [access, ...own];
   const hook = await checkHook(new Gitea({ url, token, repo }), owner, settings).catch((error: unknown) =>
     hasAnswered(error, 403)
       ? warning(

@@ -3,7 +3,17 @@ import { tierSchema } from "../../core/access/usage.ts";
 import { syncedSchema } from "../../core/gate/protocol.ts";
 import type { Settings } from "../../core/settings/settings.ts";
 import type { Ask } from "../../shim/client.ts";
-import { BRIEF, type Finding, failed, failing, ok, skipped, workerWith } from "./check.ts";
+import {
+  BRIEF,
+  type Finding,
+  failed,
+  failing,
+  hasStatus,
+  ok,
+  skipped,
+  warning,
+  workerWith,
+} from "./check.ts";
 import { healthSchema, sameVersion } from "./local.ts";
 
 export type WorkerReport = { worker: Finding[]; keys: Finding[]; owner: Ask | string };
@@ -27,7 +37,13 @@ async function checkKey(settings: Settings, name: keyof typeof keys): Promise<Fi
       held.role === role
         ? ok(`${name} is an ${role}'s, on the ${held.plan} plan.`)
         : failed(`${name} has the role ${held.role}, and must have ${role}.`, fix),
-    (error: Error) => failed(`${name} is refused: ${error.message}`, fix),
+    (error: Error) =>
+      hasStatus(error, 429)
+        ? warning(
+            `${name} is over its rate. ${error.message}`,
+            "Wait, or raise BRAIN_RATE_FREE or BRAIN_RATE_PRO.",
+          )
+        : failed(`${name} is refused: ${error.message}`, fix),
   );
 }
 

@@ -18,12 +18,12 @@ function relayTry(relay: Relay, brain: string, hasAuthor: boolean): string[] {
       "     It needs --gitea with gitea or micromamba on the PATH, or your own Gitea as shown above.",
     ];
   }
-  const remote = relay.kind === "local" ? relay.remote : "origin";
+  const target = relay.kind === "local" && relay.remote !== "origin" ? ` ${relay.remote} HEAD` : "";
   return [
     "  3. Push an agent with broken front matter, then read the review that lands in audits/:",
     `     cd ${shellQuote(brain)} && printf -- '---\\nname: [x\\n---\\n' > agents/x.md`,
-    `     git add agents/x.md && git${hasAuthor ? "" : " -c user.name=me -c user.email=me@localhost"} commit -m 'Add x' && git push ${remote} HEAD`,
-    `     sleep 10 && git pull ${remote} HEAD && cat audits/*.md`,
+    `     git add agents/x.md && git${hasAuthor ? "" : " -c user.name=me -c user.email=me@localhost"} commit -m 'Add x' && git push${target}`,
+    `     sleep 10 && git pull${target} && cat audits/*.md`,
   ];
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { MB } from "../access/body.ts";
+import { isRecord } from "../digest.ts";
 import { assetViewSchema } from "../gate/answer.ts";
 import { parse } from "../parse.ts";
 import { Problem } from "../problem.ts";
@@ -44,12 +45,14 @@ function jsonOf(text: string): unknown {
 /** The content in a body, which is `{content}` or the text itself. */
 export function contentOf(path: string, type: string | undefined, body: Uint8Array): string {
   const text = exactText(body) ?? "\0";
-  const isJson = /^application\/json\b/i.test(type ?? "");
-  // curl and fetch mislabel JSON unless told, and a Markdown file is never meant to be that envelope.
-  const mislabelled = isJson || /\.json$/i.test(path) ? undefined : putSchema.safeParse(jsonOf(text)).data;
-  const content = isJson
+  // curl and fetch mislabel JSON unless told, so an object is the envelope unless the file or the label says otherwise.
+  const isMislabelled =
+    !/\.json$/i.test(path) && !/^text\/markdown\b/i.test(type ?? "") && isRecord(jsonOf(text));
+  const isEnvelope = isMislabelled || /^application\/json\b/i.test(type ?? "");
+  if (text === "") throw new Problem(422, 'The body is empty. To empty a file, send {"content": ""}.');
+  const content = isEnvelope
     ? parse(putSchema, jsonOf(text), "The body, which must be {content} as JSON,").content
-    : (mislabelled?.content ?? text);
+    : text;
 
   if (/[\0\p{Surrogate}]/u.test(content))
     throw new Problem(422, "The content is not UTF-8 text. Commit other files with git.");
@@ -86,7 +89,7 @@ export function checkConditions({ ifMatch, ifNoneMatch }: Conditions, current: s
   const now = current ? `its ETag is now "${current}"` : "it does not exist";
   throw new Problem(
     412,
-    `The file is not as you expect: ${now}. Read it again, then write.`,
+    `The file is not as you expect: ${now}. Read it again through git, then write.`,
     current ? { etag: `"${current}"` } : {},
   );
 }

@@ -66,7 +66,9 @@ export function decideAsset(step: Step, { decision, by, version }: Decision, now
   // A writer must not be able to outrun a rejection by writing again.
   const isAnyVersion = version === undefined || (asset.unreviewed && state === "rejected");
   if (!isAnyVersion && version !== String(asset.version)) {
-    return refused(`${asset.id} has changed since it was shown, and is now ${asset.standing.state}.`);
+    return refused(
+      `It has changed since it was shown: it is now ${asset.standing.state}, at version ${asset.version}.`,
+    );
   }
   if (asset.standing.state === state) return { type: "done" };
 
