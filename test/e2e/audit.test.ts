@@ -84,3 +84,12 @@ test("a repository with no commit is checked whole, and a folder that is none ge
   await sandbox.git(["init", "-q"], dir);
   expect(places(await audit("--brain", dir, "--json"))).toEqual(["app.py:1 backend"]);
 });
+
+test("a route whose agent has no prompt is named before the relay fails it", async () => {
+  writeFiles(sandbox.brainDir, { "brain.yml": "relay:\n  routes: [{ agent: ghost }]\n" });
+  await sandbox.git(["add", "-A"]);
+  await sandbox.git(["commit", "-m", "Route"]);
+  expect(JSON.parse((await audit("--json")).stdout).notes).toEqual([
+    expect.stringContaining("agents/ghost.md"),
+  ]);
+});

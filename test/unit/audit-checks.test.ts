@@ -392,3 +392,12 @@ describe("workflow-auditor", () => {
     ],
   ]);
 });
+
+test.each([
+  ["sess-a", []],
+  ["sprint", ["agents/x.md"]],
+])("a claim with the scope %s answers for the kernel files %j", async (scope, paths) => {
+  const changes = { "claims/sess-a.yml": `scope: ${scope}\nstatus: closed\n`, "agents/x.md": agent("x") };
+  const { findings } = await auditOf({ agent: "workflow-auditor" }, {}, changes);
+  expect(findings.filter(({ check }) => check === "scope").map(({ path }) => path)).toEqual(paths);
+});

@@ -114,6 +114,8 @@ export const claimScope: Check = async (subject) => {
   const found = all.slice(0, -MOST_TRACED_CLAIMS).map(({ at }) => at("scope", "note", untraced));
   for (const closed of all.slice(-MOST_TRACED_CLAIMS)) {
     const { claim } = closed;
+    // A workflow made through the API has itself for a scope: it has claimed nothing that it could leave.
+    if (claim.scope === claim.id) continue;
     const changed = await subject.changedSince(closed.path);
     const others = await concurrentWith(closed, subject);
     const outside = changed.filter(
