@@ -74,6 +74,7 @@ async function refusals(): Promise<Figure> {
     "echo $(".repeat(30_000),
     "echo $(echo ')' ".repeat(2000),
     "<<a ".repeat(15_000),
+    `${"a|".repeat(100_000)}a`,
     "( ".repeat(100_000),
     `${"nice ".repeat(50_000)}ls`,
   ];

@@ -80,7 +80,7 @@ export class Inquiry {
   }
 
   isPrivilegedFrom(start: number): boolean {
-    return this.findings.some(({ operation }, index) => index >= start && tierOf(operation) === "privileged");
+    return this.findings.slice(start).some(({ operation }) => tierOf(operation) === "privileged");
   }
 
   /** Applies a policy's tier to what the matched command or tool itself does. */
