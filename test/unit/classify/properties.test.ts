@@ -200,6 +200,12 @@ describe("limits", () => {
     expect(bash("cat ../many/*/*.md").operations).toContain("file.unseen");
   });
 
+  test("thousands of parts are judged, and fewer of them if they are privileged", () => {
+    const isRead = (part, count) => !bash(part.repeat(count)).operations.includes("call.unreadable");
+    expect([isRead("true;", 8000), isRead("true;", 9000)]).toEqual([true, false]);
+    expect([isRead("reboot;", 3000), isRead("reboot;", 3300)]).toEqual([true, false]);
+  });
+
   test("a 5 MB write is judged by its path", () => {
     const content = "$(rm -rf /)\n".repeat(450_000);
     expect(call("Write", { file_path: "src/big.txt", content }).operations).toEqual(["file.edit"]);

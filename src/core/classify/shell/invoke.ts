@@ -41,6 +41,7 @@ export function invoke(shell: Shell, argv: string[], settings: string[]): void {
   for (const setting of steering) noteSetting(shell, splitSetting(setting)[0]);
 
   if (shell.isPrivilegedFrom(start)) {
+    shell.spend(4);
     const isOpaque = shell.findings
       .slice(start)
       .some(({ operation, isLowerable }) => operation === "code.run" && isLowerable);
