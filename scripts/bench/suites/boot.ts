@@ -63,7 +63,10 @@ function writeAgent(brain: string, index: number, edition: string): void {
   const head = `name: agent-${index}\ntype: agent\ncontext_tier: warm\nstatus: active\ndescription: Agent ${index}, ${edition}.`;
   const brainKeys = `brain:\n  version: 1\n  scope: project\n  owner: human\n  triggers: [topic-${index}, review]\n  export: true`;
   const body = "A line of an agent's instructions, as long as such lines tend to be.\n".repeat(80);
-  writeFileSync(join(brain, "agents", `agent-${index}.md`), `---\n${head}\n${brainKeys}\n---\n\n# Agent\n\n${body}`);
+  writeFileSync(
+    join(brain, "agents", `agent-${index}.md`),
+    `---\n${head}\n${brainKeys}\n---\n\n# Agent\n\n${body}`,
+  );
 }
 
 /** Two branches that differ in every agent. */
@@ -89,10 +92,19 @@ async function ratios(shim: string, count: number): Promise<Figure[]> {
     const origin = `http://127.0.0.1:${Number(String(await once(bare.stdout, "data")))}`;
     const figures: Figure[] = [];
     for (const path of paths) {
-      const [ours = 0, theirs = 0] = await interleaved(15, [() => burst(shim + path), () => burst(origin + path)]);
+      const [ours = 0, theirs = 0] = await interleaved(15, [
+        () => burst(shim + path),
+        () => burst(origin + path),
+      ]);
       const each = (time: number): string => `${Math.round((time / BURST) * 1000)} µs`;
       const detail = `${each(ours)} a request against ${each(theirs)}`;
-      figures.push({ name: `${path}, ${count} agents`, value: ours / theirs, unit: "×", target: { atMost: 2 }, detail });
+      figures.push({
+        name: `${path}, ${count} agents`,
+        value: ours / theirs,
+        unit: "×",
+        target: { atMost: 2 },
+        detail,
+      });
     }
     return figures;
   } finally {
@@ -101,7 +113,12 @@ async function ratios(shim: string, count: number): Promise<Figure[]> {
 }
 
 /** The slowest of several changes, each timed from its end, and made just after a request. */
-async function freshness(name: string, url: string, change: (round: number) => unknown, shows: (text: string, round: number) => boolean): Promise<Figure> {
+async function freshness(
+  name: string,
+  url: string,
+  change: (round: number) => unknown,
+  shows: (text: string, round: number) => boolean,
+): Promise<Figure> {
   const waits: number[] = [];
   for (let round = 0; round < 6; round++) {
     await sleep(200);
@@ -112,7 +129,13 @@ async function freshness(name: string, url: string, change: (round: number) => u
     waits.push(performance.now() - start);
   }
   const detail = `slowest ${Math.round(Math.max(...waits))} ms, median ${Math.round(median(waits))} ms`;
-  return { name: `${name}, in half seconds`, value: Math.max(...waits) / FRESHNESS_TARGET, unit: "", target: { atMost: 1 }, detail };
+  return {
+    name: `${name}, in half seconds`,
+    value: Math.max(...waits) / FRESHNESS_TARGET,
+    unit: "",
+    target: { atMost: 1 },
+    detail,
+  };
 }
 
 function residentMegabytes(pid: number | undefined): number {
@@ -134,7 +157,8 @@ async function measure(count: number): Promise<Figure[]> {
           `a checkout of ${count} agents is served`,
           `${shim}/agents`,
           (round) => sandbox.git(["checkout", "--quiet", branchOf(round)]),
-          (text, round) => !text.includes(`edition ${branchOf(round + 1)}`) && JSON.parse(text).length === count,
+          (text, round) =>
+            !text.includes(`edition ${branchOf(round + 1)}`) && JSON.parse(text).length === count,
         ),
       () =>
         freshness(
@@ -150,7 +174,16 @@ async function measure(count: number): Promise<Figure[]> {
       sizes.push(residentMegabytes(daemon.child.pid));
     }
     const detail = `after the requests, the checkouts and the edits: ${sizes.map(Math.round).join(", ")} MB`;
-    return [...figures, { name: `the shim's memory, ${count} agents`, value: Math.max(...sizes), unit: " MB", target: { atMost: 120 }, detail }];
+    return [
+      ...figures,
+      {
+        name: `the shim's memory, ${count} agents`,
+        value: Math.max(...sizes),
+        unit: " MB",
+        target: { atMost: 120 },
+        detail,
+      },
+    ];
   } finally {
     await daemon.stop();
     sandbox.remove();

@@ -25,7 +25,10 @@ export function readFrontMatter(file: string): FrontMatter {
   const rest = text.slice(opening.length);
   const closing = /^(?:---|\.\.\.)[ \t]*$\n?/m.exec(rest);
   if (!closing) {
-    const fault = { line: lineAfter(opening.trimEnd()), message: "The front matter is never closed: add a `---` line" };
+    const fault = {
+      line: lineAfter(opening.trimEnd()),
+      message: "The front matter is never closed: add a `---` line",
+    };
     return { isPresent: true, fields: {}, fault, body: text, bodyLine: 1 };
   }
   const head = rest.slice(0, closing.index);
