@@ -57,6 +57,11 @@ DISABLE_REGISTRATION = true
 NO_REPLY_ADDRESS = noreply.example.com
 [webhook]
 ALLOWED_HOST_LIST = loopback
+; Queues on disk are polled, which holds a delivery back for a second or two. The relay's poll finds one lost in a crash.
+[queue.push_update]
+TYPE = channel
+[queue.webhook_sender]
+TYPE = channel
 [cron.update_checker]
 ENABLED = false
 [actions]
