@@ -11,6 +11,7 @@ export function visible(text: string): string {
 
 /** The same on one line, cut to `most` characters: for titles and table cells. */
 export function visibleLine(text: string, most = 120): string {
+  if (text.length <= most && /^[ -~]*$/.test(text)) return text;
   const characters = [
     ...visible(
       text

@@ -9,7 +9,7 @@ import { Host, makeRepository } from "../../support/host.ts";
 import { productNode, Sandbox } from "../../support/sandbox.ts";
 import { type Figure, interleaved } from "../measure.ts";
 
-const ROUNDS = 60;
+const ROUNDS = 200;
 const rival = fileURLToPath(
   new URL("../../../node_modules/cc-safety-net/dist/bin/cc-safety-net.js", import.meta.url),
 );

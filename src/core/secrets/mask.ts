@@ -11,7 +11,7 @@ export const MASK = "_MASKED_";
 const run = /[\w+/=.:-]{20,2048}/g;
 
 /** Most text has neither a long run nor a word that a secret follows, and needs no closer look. */
-const hint = /[\w+/=.:-]{20}|[=:]|bearer|--\w| -[pa]/i;
+const hint = /(?<![\w+/.-])[\w+/.-]{20}|[=:]|bearer|--\w| -[pa]/i;
 
 function providerSecrets(text: string): Secret[] {
   if (!/[\w+-]{16}/.test(text)) return [];
