@@ -1,12 +1,17 @@
 import { type Run, VOIDED } from "../../src/core/relay/run.ts";
 import type { Subject } from "../../src/core/review/subject.ts";
 import { maskSecrets } from "../../src/core/secrets/mask.ts";
-import { HOUR } from "../../src/core/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/core/time.ts";
 import { visibleLine } from "../../src/core/visible.ts";
 import { assetOf } from "../env.ts";
 import type { Context } from "./context.ts";
 import { deployTargetOf } from "./deploy.ts";
+import { differenceOf } from "./scene.ts";
 import type { Step, Turn } from "./step.ts";
+
+/** A request waits this long for the reviews of its push, so that the person decides with their results in view. */
+const REVIEWS_AWAITED_FOR = 2 * MINUTE;
+const MOST_FILES_SHOWN = 20;
 
 const endings: Record<string, string> = {
   rejected: "The deployment was rejected.",
@@ -15,15 +20,24 @@ const endings: Record<string, string> = {
   approved: "The approval was revoked, or was not used in time.",
 };
 
+const unfinished = { result: "unfinished", summary: "It had not ended when this request was opened." };
+
 /** It ends with no claim and no report: nothing was done. */
 function skip(summary = "The request is gone."): Turn {
   return { next: { step: "done", verdict: { result: "skipped", summary } } };
 }
 
+function reviewsOf({ runs }: Context, { change }: Run): Run[] {
+  return runs
+    .latestOf(change.ref)
+    .filter((other) => other.change.head === change.head && other.route.agent !== "deploy");
+}
+
 /** The rest of a target's address is a secret, so the person is shown its host. */
-async function subjectOf({ reader }: Context, { change }: Run, target: string): Promise<Subject> {
-  const { repo, base, head } = change;
-  const [latest] = (await reader.commits(head, base ? { not: base } : {})).items;
+async function subjectOf(context: Context, run: Run, target: string): Promise<Subject> {
+  const { repo, base, head } = run.change;
+  const [latest] = (await context.reader.commits(head, base ? { not: base } : {})).items;
+  const { files } = await differenceOf(context, run.change);
   const summary = latest
     ? `${latest.message.split("\n")[0]} (${latest.author})`
     : "The branch was moved back.";
@@ -33,6 +47,14 @@ async function subjectOf({ reader }: Context, { change }: Run, target: string): 
     commit: head,
     target: new URL(target).host,
     summary: visibleLine(maskSecrets(summary), 200),
+    files: {
+      first: files.slice(0, MOST_FILES_SHOWN).map(({ path }) => visibleLine(maskSecrets(path), 200)),
+      count: files.length,
+    },
+    reviews: reviewsOf(context, run).map(({ route, progress }) => {
+      const { result, summary } = "verdict" in progress ? progress.verdict : unfinished;
+      return { route: route.name, result, summary };
+    }),
   };
 }
 
@@ -50,6 +72,16 @@ export const approve: Step<"approval"> = async (context, run, { request }) => {
     return skip(target ? endings.superseded : "The settings no longer allow a deployment.");
   }
 
+  const isReviewing = ({ progress, isParked }: Run): boolean => !("verdict" in progress || isParked);
+  if (
+    !request &&
+    Date.now() < run.createdAt + REVIEWS_AWAITED_FOR &&
+    reviewsOf(context, run).some(isReviewing)
+  ) {
+    // An older commit's request must not stay open meanwhile.
+    await asset.withdraw();
+    return { waitUntil: Date.now() + SECOND };
+  }
   if (request) {
     const status = await asset.status(request);
     if (status?.state === "pending") return { waitUntil: Date.now() + HOUR };

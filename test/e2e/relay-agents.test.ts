@@ -140,6 +140,21 @@ describe("deploy", () => {
     );
   });
 
+  test("a request shows the push's files and what its reviews found, on its page and in the terminal", async () => {
+    const { brain, relay, linkFor } = await start();
+    const notes = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`notes/${index}.md`, "x\n"]));
+    const head = await brain.push({ "agents/<b>.md": "---\nname: [\n---\n", ...notes });
+    const page = await (await fetch(await linkFor(head))).text();
+    expect(page).toContain("agents/&lt;b&gt;.md");
+    expect(page).toContain("and 1 more");
+    expect(page).toMatch(/kernel-auditor.*1 error.*badge bad">findings/s);
+
+    const env = { BRAIN_WORKER_URL: relay.url, BRAIN_OWNER_KEY: relay.settings.BRAIN_OWNER_KEY };
+    const review = async (...args) => (await lab.forge.sandbox.brain(["review", ...args], { env })).stdout;
+    const [id] = (await review()).match(/deploy:\S+/);
+    expect(await review("show", id)).toMatch(/agents\/<b>\.md.*kernel-auditor +findings +1 error/s);
+  });
+
   test("a rejection, and a push that only Gitea knows of, each keep the target from being called", async () => {
     const { brain, relay, target, linkFor, decide, ended } = await start();
     await decide(await brain.push({ "a.txt": "1\n" }), "reject");

@@ -6,7 +6,7 @@ import { headingOf, versionedId } from "../../core/review/ids.ts";
 import { sectionTitles, stateOfItem } from "../../core/review/items.ts";
 import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
 import { outcomeOf } from "../../core/review/status.ts";
-import type { Subject } from "../../core/review/subject.ts";
+import { DEPLOY_CAUTION, filesOfPush, type Subject } from "../../core/review/subject.ts";
 import { spoken } from "../../core/time.ts";
 import { visible, visibleLine } from "../../core/visible.ts";
 import { bold, dim, print, table } from "../output.ts";
@@ -44,6 +44,14 @@ export function printLists(lists: List[], link: string | null): void {
 /** Each line behind a bar, so that an agent's text cannot pass for ours. */
 function quoted(text: string): string {
   return visible(text).replace(/^/gm, "  │ ");
+}
+
+function pushLines({ files, reviews }: Extract<Subject, { kind: "deploy" }>): string[] {
+  if (!files || !reviews) return [];
+  const rows = reviews.map(({ route, result, summary }) =>
+    [route, result, summary].map((text) => visibleLine(text)),
+  );
+  return [bold("This push"), quoted(filesOfPush(files)), table(rows, "  ") || "  No route reviewed it."];
 }
 
 function subjectLines(subject: Subject, approvedPolicy: string | null): string[] {
@@ -87,6 +95,8 @@ function subjectLines(subject: Subject, approvedPolicy: string | null): string[]
         bold("What would be deployed"),
         quoted(subject.summary),
         `  ${visibleLine(`${subject.repo} at ${subject.commit} to ${subject.target}`, 400)}`,
+        dim(DEPLOY_CAUTION),
+        ...pushLines(subject),
       ];
   }
 }

@@ -46,7 +46,8 @@ export type Overview = z.output<typeof overviewSchema>;
 export function summaryOf(run: Run): RunSummary {
   const { id, change, route, progress, trouble } = run;
   const verdict = "verdict" in progress ? progress.verdict : undefined;
-  const state = progress.step === "done" ? "done" : progress.step === "approval" ? "waiting" : "running";
+  const isAsking = progress.step === "approval" && progress.request !== undefined;
+  const state = progress.step === "done" ? "done" : isAsking ? "waiting" : "running";
   return {
     id,
     repo: change.repo,

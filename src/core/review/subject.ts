@@ -36,6 +36,10 @@ export const subjectSchema = z.discriminatedUnion("kind", [
     commit: z.string(),
     target: z.string(),
     summary: z.string(),
+    /** The first of the files that the push changed, and how many it changed. */
+    files: z.object({ first: z.array(z.string()), count: z.number() }).optional(),
+    /** How the reviews of that push stood when the request was opened. */
+    reviews: z.array(z.object({ route: z.string(), result: z.string(), summary: z.string() })).optional(),
   }),
 ]);
 
@@ -63,6 +67,15 @@ export type Terms = {
 export function callLine({ tool, args }: Call): string {
   if (tool === "Bash" && typeof args.command === "string") return visibleLine(args.command);
   return visibleLine(`${tool} ${typeof args.file_path === "string" ? args.file_path : JSON.stringify(args)}`);
+}
+
+export const DEPLOY_CAUTION =
+  "Earlier pushes that were not deployed go out with it. A newer push to the branch voids this request.";
+
+/** The files that a deployment's push changed, one a line. */
+export function filesOfPush({ first, count }: { first: string[]; count: number }): string {
+  const more = count > first.length ? [`and ${count - first.length} more`] : [];
+  return [...first, ...more].join("\n") || "No file changed.";
 }
 
 export function termsOf(subject: Subject): Terms {

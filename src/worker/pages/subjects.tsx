@@ -2,9 +2,9 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import { tierOf, titleOf } from "../../core/classify/operations.ts";
 import type { Detail } from "../../core/review/api.ts";
 import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
-import type { Subject } from "../../core/review/subject.ts";
+import { DEPLOY_CAUTION, filesOfPush, type Subject } from "../../core/review/subject.ts";
 import { Diff } from "./document.tsx";
-import { Badge, Block, Fact, Prose, Verbatim } from "./parts.tsx";
+import { Badge, Block, Fact, Prose, type Tone, Verbatim } from "./parts.tsx";
 
 type Of<Kind> = Extract<Subject, { kind: Kind }>;
 type Props<Kind> = { subject: Of<Kind>; asker: string };
@@ -113,27 +113,52 @@ function PolicySubject({
   );
 }
 
-function DeploySubject({ subject: { repo, commit, target, summary }, asker }: Props<"deploy">): JSX.Element {
+const resultTones: Record<string, Tone> = { passed: "good", unfinished: "warn" };
+
+function DeploySubject({ subject, asker }: Props<"deploy">): JSX.Element {
+  const { repo, commit, target, summary, files, reviews } = subject;
   return (
-    <section class="card">
-      <h2>What would be deployed</h2>
-      <Block text={summary} />
-      <dl>
-        <Fact name="Repository">
-          <Verbatim text={repo} />
-        </Fact>
-        <Fact name="Commit">
-          <code>
-            <Verbatim text={commit} />
-          </code>
-        </Fact>
-        <Fact name="Target">
-          <Verbatim text={target} />
-        </Fact>
-        <Fact name="Asked by">{asker}</Fact>
-      </dl>
-      <p class="aside">A deploy changes what runs. A newer push to the branch voids this request.</p>
-    </section>
+    <>
+      <section class="card">
+        <h2>What would be deployed</h2>
+        <Block text={summary} />
+        <dl>
+          <Fact name="Repository">
+            <Verbatim text={repo} />
+          </Fact>
+          <Fact name="Commit">
+            <code>
+              <Verbatim text={commit} />
+            </code>
+          </Fact>
+          <Fact name="Target">
+            <Verbatim text={target} />
+          </Fact>
+          <Fact name="Asked by">{asker}</Fact>
+        </dl>
+        <p class="aside">{DEPLOY_CAUTION}</p>
+      </section>
+      {files && reviews && (
+        <section class="card">
+          <h2>This push</h2>
+          <Block text={filesOfPush(files)} />
+          <ul class="rows">
+            {reviews.map(({ route, result, summary }) => (
+              <li>
+                <span>
+                  <Verbatim text={route} />
+                  <small>
+                    <Verbatim text={summary} />
+                  </small>
+                </span>
+                <Badge tone={resultTones[result] ?? "bad"}>{result}</Badge>
+              </li>
+            ))}
+          </ul>
+          {reviews.length === 0 && <p class="aside">No route reviewed it.</p>}
+        </section>
+      )}
+    </>
   );
 }
 
