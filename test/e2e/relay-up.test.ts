@@ -1,11 +1,12 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { writeFiles } from "../../scripts/support/forge.ts";
 import { Stack } from "../../scripts/support/stack.ts";
+import { Gitea } from "../../src/services/gitea/client.ts";
 import { brokenAgent } from "../support/samples.ts";
 
 let stack;
 beforeAll(async () => {
-  stack = await Stack.start({ gitea: true });
+  stack = await Stack.start({ gitea: true, env: { BRAIN_WATCH_REPOS: "brain/shop" } });
 });
 afterAll(() => stack?.remove());
 
@@ -22,7 +23,7 @@ test("a push of a broken agent gets a claim, then a report that closes it, and t
   // The push, the claim and the report.
   await expect.poll(async () => (await overview()).repositories[0].deliveries).toBeGreaterThanOrEqual(3);
   await expect.poll(overview).toMatchObject({
-    repositories: [{ queued: { changes: 0, commits: 0 } }],
+    repositories: [{ queued: { changes: 0, commits: 0 } }, { repo: "brain/shop" }],
     runs: [{ id: `kernel-auditor-${short}`, state: "done", result: "findings" }],
   });
 
@@ -43,4 +44,14 @@ test("a push of a broken agent gets a claim, then a report that closes it, and t
   expect((await sandbox.brain(["runs"])).stdout).toMatch(
     new RegExp(`kernel-auditor-${short} +main +findings .* 1 error`),
   );
+});
+
+test("a watched repository gets its hook at the first start after it is made", async () => {
+  const { GITEA_URL: url, GITEA_TOKEN: token } = stack.settings;
+  await stack.sandbox.git(["push", `${url}/brain/shop.git`, "HEAD"]);
+  await stack.daemon.stop();
+  await stack.up();
+  expect(await new Gitea({ url, token, repo: "brain/shop" }).hooks()).toMatchObject([
+    { url: `${stack.workerUrl}/webhook` },
+  ]);
 });

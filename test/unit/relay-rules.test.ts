@@ -180,3 +180,10 @@ test("deploy targets are a list, and a bad one is refused without being shown", 
     /^(?!.*hush).*must be owner\/name=URL/,
   );
 });
+
+test("a deploy target for a repository that is not watched is refused", () => {
+  const settings = { BRAIN_REPO: "me/brain", BRAIN_DEPLOY_TARGETS: "Me/shop=https://x.example/hush" };
+  expect(() => parseSettings(settings)).toThrow(/^(?!.*hush).*BRAIN_DEPLOY_TARGETS.*BRAIN_WATCH_REPOS/);
+  expect(parseSettings({ ...settings, BRAIN_WATCH_REPOS: "me/Shop" }).BRAIN_DEPLOY_TARGETS).toHaveLength(1);
+  expect(() => parseSettings({ ...settings, BRAIN_WATCH_REPOS: "shop" })).toThrow(/must be owner\/name/);
+});

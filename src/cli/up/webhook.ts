@@ -1,6 +1,8 @@
+import { watchedRepos } from "../../core/settings/relay.ts";
 import { required, type Settings } from "../../core/settings/settings.ts";
 import { SECOND } from "../../core/time.ts";
 import { Gitea } from "../../services/gitea/client.ts";
+import { or } from "../../services/gitea/http.ts";
 import { clientOf } from "../../shim/client.ts";
 import { comesTrue, removeHooks, watchOf } from "../relay/hooks.ts";
 
@@ -14,6 +16,12 @@ export async function installWebhook(settings: Settings): Promise<void> {
   // The relay reviews what comes after its first look, so that look waits until Gitea has taken in the first push.
   await comesTrue(PATIENCE, async () => !(await gitea.about()).isEmpty);
   await comesTrue(PATIENCE, async () => (await watchOf(worker, repo))?.syncedAt !== undefined);
-  await removeHooks(gitea, (hook) => /^http:\/\/127\.0\.0\.1:\d+\/webhook$/.test(hook));
-  await gitea.addHook(`${url}/webhook`, required(settings, "GITEA_WEBHOOK_SECRET"));
+  const point = async (at: Gitea): Promise<void> => {
+    await removeHooks(at, (hook) => /^http:\/\/127\.0\.0\.1:\d+\/webhook$/.test(hook));
+    await at.addHook(`${url}/webhook`, required(settings, "GITEA_WEBHOOK_SECRET"));
+  };
+  await point(gitea);
+  // One that is not there yet, or is another user's, is left to the poll. `brain runs` shows what is wrong with it.
+  for (const other of watchedRepos(settings).slice(1))
+    await point(Gitea.of(settings, other)).catch(or(undefined, 403, 404));
 }

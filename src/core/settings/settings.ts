@@ -4,7 +4,7 @@ import { Problem } from "../problem.ts";
 import { LONGEST_GRACE, SECOND } from "../time.ts";
 import { address, secret } from "./fields.ts";
 import { infraSettings } from "./infra.ts";
-import { relaySettings } from "./relay.ts";
+import { relaySettings, watchedRepos } from "./relay.ts";
 
 const LONGEST_GRACE_SECONDS = LONGEST_GRACE / SECOND;
 
@@ -37,10 +37,23 @@ const fields = {
   ...infraSettings,
 };
 
-const schema = z.object(fields).refine((all) => !all.BRAIN_KEY || all.BRAIN_KEY !== all.BRAIN_OWNER_KEY, {
-  path: ["BRAIN_KEY"],
-  error: "must differ from BRAIN_OWNER_KEY, or an agent could approve its own calls",
-});
+const schema = z
+  .object(fields)
+  .refine((all) => !all.BRAIN_KEY || all.BRAIN_KEY !== all.BRAIN_OWNER_KEY, {
+    path: ["BRAIN_KEY"],
+    error: "must differ from BRAIN_OWNER_KEY, or an agent could approve its own calls",
+  })
+  .refine(
+    // `brain up --gitea` names the brain's repository only later.
+    (all) =>
+      !all.BRAIN_REPO || all.BRAIN_DEPLOY_TARGETS.every(({ repo }) => watchedRepos(all).includes(repo)),
+    {
+      path: ["BRAIN_DEPLOY_TARGETS"],
+      error:
+        "names a repository that is neither BRAIN_REPO nor in BRAIN_WATCH_REPOS, so it would never deploy",
+      when: ({ issues }) => issues.length === 0,
+    },
+  );
 
 export type Settings = z.output<typeof schema>;
 export type Phase = Settings["BRAIN_PHASE"];
