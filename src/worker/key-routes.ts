@@ -1,5 +1,5 @@
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import { setCookie } from "hono/cookie";
+import { deleteCookie, setCookie } from "hono/cookie";
 import { keyringOf, settingsOf } from "../../durable-objects/env.ts";
 import { KB, readForm, readJson } from "../core/access/body.ts";
 import { signInSchema } from "../core/access/forms.ts";
@@ -17,7 +17,7 @@ import type { WorkerHandlers } from "./handlers.ts";
 const paidFeatures = ["visualize", "infra", "brain_write"];
 
 export const keyHandlers: WorkerHandlers<
-  "GET /keys" | "POST /keys" | "DELETE /keys/:id" | "GET /tier" | "POST /sign-in"
+  "GET /keys" | "POST /keys" | "DELETE /keys/:id" | "GET /tier" | "POST /sign-in" | "POST /sign-out"
 > = {
   "GET /keys": async ({ env, json }) => json({ keys: await keyringOf(env).list() }),
 
@@ -71,5 +71,10 @@ export const keyHandlers: WorkerHandlers<
       maxAge: SESSION_SECONDS,
     });
     return context.redirect(to, 303);
+  },
+
+  "POST /sign-out": (context) => {
+    deleteCookie(context, SESSION_COOKIE);
+    return context.redirect("visualize", 303);
   },
 };

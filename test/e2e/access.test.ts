@@ -26,6 +26,7 @@ const expected = {
   "GET /health": [open, open],
   "GET /openapi.json": [open, open],
   "POST /sign-in": [absent, open],
+  "POST /sign-out": [absent, open],
   "GET /static/:file": [absent, open],
   "GET /boot": [open, anyKey],
   "GET /agents": [open, anyKey],
@@ -83,7 +84,7 @@ async function outcome(url, route, headers) {
   const path = pattern.replace(/:(\w+)(\{.*\})?/, (_, name) =>
     method === "DELETE" ? values.revoked : values[name],
   );
-  const { status, body } = await fetch(url + path, { method, headers });
+  const { status, body } = await fetch(url + path, { method, headers, redirect: "manual" });
   await body?.cancel();
   return [401, 402, 403, 404].includes(status) || status >= 500 ? String(status) : "ok";
 }

@@ -182,13 +182,24 @@ test("with no script, or no WebGL, the documents are listed", async () => {
   }
 });
 
+test("after signing out, both pages ask for a key again", async () => {
+  const page = await open("/infra");
+  // The browser reports the 401 that carries the sign-in form.
+  page.removeAllListeners("console");
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByRole("heading", { name: "Sign in" }).waitFor();
+  expect((await page.goto(`${worker.url}/infra`)).status()).toBe(401);
+});
+
 test("the infrastructure page leads with what is wrong, and shows names as text", async () => {
   servers.lab.containers[2].push(container(markup, "odd", "running", "Up 1 hour"));
   const page = await open("/visualize");
-  await page.getByRole("link", { name: "Infrastructure" }).click();
+  await page.getByRole("link", { name: "Infra" }).click();
   await page.waitForSelector(".verdict");
   servers.lab.containers[2].pop();
   expect((await page.locator("h1").innerText()).trim()).toBe("5 services need attention");
+  expect(await page.locator(".tally p").last().innerText()).toBe("2 of 3 healthy");
+  expect(await page.locator(".tally p").first().innerText()).toBe("0 of 3 healthy");
   expect(await page.locator(".troubles .name").allInnerTexts()).toEqual([
     "shop-worker-1",
     "garage-pi",

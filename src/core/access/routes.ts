@@ -26,6 +26,7 @@ export const routes = {
   "GET /health": { summary: "Whether the server runs", shim: "open", worker: "open" },
   "GET /openapi.json": { summary: "This server's routes, as OpenAPI", shim: "open", worker: "open" },
   "POST /sign-in": { summary: "Trade a key for a cookie that opens the two pages", worker: "open" },
+  "POST /sign-out": { summary: "Have the browser drop that cookie", worker: "open" },
   "GET /static/:file": { summary: "The pages' static files", worker: "open" },
 
   "GET /boot": { summary: "The context for a session", shim: "local", worker: anyKey },

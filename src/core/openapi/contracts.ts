@@ -59,6 +59,7 @@ export const contracts: Record<Route, RouteContract> = {
     answers: { 303: { about: "The cookie is set, and `Location` is the page" } },
     problems: { 401: "The key is unknown, expired or revoked", 402: "The key is not on the pro plan" },
   },
+  "POST /sign-out": { answers: { 303: { about: "The cookie is cleared, and `Location` is the sign-in" } } },
   "GET /static/:file": {
     answers: ok("The file", { "text/css": text, "text/javascript": text }),
     problems: { 404: "There is no such file" },

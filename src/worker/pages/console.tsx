@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import { type Page, respond } from "./page.tsx";
 
-const tabs = { visualize: "Graph", infra: "Infrastructure" };
+const tabs = { visualize: "Graph", infra: "Infra" };
 
 export type Tab = keyof typeof tabs;
 
@@ -21,6 +21,9 @@ export function respondInConsole(tab: Tab, page: Page): Response {
           {label}
         </a>
       ))}
+      <form method="post" action="sign-out">
+        <button type="submit">Sign out</button>
+      </form>
     </nav>
   );
   return respond({ ...page, nav, root: "./", styles: ["console.css", ...(page.styles ?? [])] });

@@ -140,7 +140,7 @@ function Tally({
     <div class="card tally">
       <small>{label}</small>
       <p>
-        <strong>{count("up") + count("degraded")}</strong> of {some.length} up
+        <strong>{count("up")}</strong> of {some.length} healthy
       </p>
       <svg viewBox={`0 0 ${some.length} 1`} preserveAspectRatio="none" role="img">
         <title>{faults}</title>
