@@ -63,6 +63,12 @@ const shapes: Shape[] = [
     pattern: /:\/\/[\w.%+-]{0,128}:(?!\$)([\w+=.~%!^$*-]{1,256})(?=@[\w[])/g,
     holds: (value) => !placeholder.test(value) && !/^\*+$/.test(value),
   },
+  // Whoever knows a Portainer webhook's id can deploy with it.
+  {
+    kind: "webhook id",
+    pattern: /\/api\/(?:(?:edge_)?stacks\/)?webhooks\/([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b/g,
+    holds: (value) => !/^[0-]+$/.test(value),
+  },
   {
     kind: "authorization header",
     pattern: new RegExp(

@@ -42,6 +42,7 @@ test.each([
   ["curl -H 'X-API-Key: §' https://example.com", `ptr_${random(43)}=`],
   ["curl -u admin:§ https://example.com", "hunter2"],
   ["psql postgres://app:§@db.example.com/app", "hunter2"],
+  ["curl -X POST https://example.com/api/stacks/webhooks/§", "3f2a9c1e-7b4d-4e08-a6c5-91d0b8e2f7a3"],
   ["https://example.com/a?token=§&page=2", hex],
   ["https://example.com/review/§", `eyJ${random(17)}.eyJ${random(60)}.${random(43)}`],
   [`-----BEGIN RSA ${"PRIVATE"} KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----`, `MII${random(61)}`],
