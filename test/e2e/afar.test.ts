@@ -64,6 +64,7 @@ test("the Worker and the shim give the same answers for the same files, in the s
       "/boot?type=coach&scope=progression",
       "/boot?handoff=NO",
       "/boot?handoff=SEMI+&budget=900",
+      "/boot?tpye=debug",
       "/agents",
       "/teams",
       "/workflows",
@@ -73,6 +74,9 @@ test("the Worker and the shim give the same answers for the same files, in the s
       expect(contracts[`GET ${path.split("?")[0]}`].answers[200].content.parse(afar)).toEqual(afar);
     }
     expect((await get("/boot?type=coach&scope=progression")).context).toContain("# Où\n\nÉté.");
+    expect((await get("/boot?tpye=debug")).warnings[0]).toMatch(
+      /^Ignored in the query: tpye\. .* type, scope/,
+    );
     expect((await get("/agents")).map(({ id }) => id)).toContain("fixer");
     const described = await (await fetch(`${shim.urlOf("Shim")}/openapi.json`)).json();
     expect(described.info.title).toBe("brain-relay shim");
@@ -116,7 +120,10 @@ test("uncommitted work is invisible; a push shows, and only what it changed is f
     });
   expect((await ask("/teams")).headers.get("brain-commit")).toBe(head);
   const contents = worker.api.seen.filter(isFetch).filter(({ path }) => !path.includes("/trees/"));
-  expect(contents.map(({ path }) => path.slice(-40))).toEqual([contentIds(focus)[0]]);
+  // The relay reads its routes for the same push.
+  const [routes] = contentIds(templateFiles()["brain.yml"]);
+  const fetched = contents.map(({ path }) => path.slice(-40)).filter((id) => id !== routes);
+  expect(fetched).toEqual([contentIds(focus)[0]]);
 });
 
 test("the graph answers 202 until it is built, and a failure to build it is told", async () => {

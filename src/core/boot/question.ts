@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { sharedWorkspaces } from "../brain/zones.ts";
+import { parse } from "../parse.ts";
+import { visibleLine } from "../visible.ts";
 import { handoffLevels, levelOf } from "./levels.ts";
 
 const words = z
@@ -55,4 +57,18 @@ export function fieldsOfQuery(query: URLSearchParams): Record<string, string> {
   // In a query, an unescaped `SEMI+` arrives as "SEMI ".
   if (fields.handoff?.toUpperCase() === "SEMI ") fields.handoff = "SEMI+";
   return fields;
+}
+
+/** A boot's question from its address, with a warning of fields that mean nothing: a slip would boot the defaults. */
+export function questionAt(url: string): { question: Question; warnings: string[] } {
+  const fields = fieldsOfQuery(new URL(url).searchParams);
+  const known = Object.keys(questionSchema.shape);
+  const strays = Object.keys(fields).filter((name) => !known.includes(name));
+  return {
+    question: parse(questionSchema, fields, "The query"),
+    warnings:
+      strays.length > 0
+        ? [`Ignored in the query: ${visibleLine(strays.join(", "))}. Its fields are ${known.join(", ")}.`]
+        : [],
+  };
 }

@@ -2,7 +2,7 @@ import { KB, MB, readJson } from "../../core/access/body.ts";
 import { noticeSchema } from "../../core/access/forms.ts";
 import type { Handler } from "../../core/access/server.ts";
 import { answerOf } from "../../core/boot/boot.ts";
-import { fieldsOfQuery, questionSchema } from "../../core/boot/question.ts";
+import { questionAt } from "../../core/boot/question.ts";
 import { parse } from "../../core/parse.ts";
 import { iso } from "../../core/time.ts";
 import { version } from "../../core/version.ts";
@@ -59,8 +59,9 @@ export function localHandlers(brain: LocalBrain): ShimHandlers<LocalRoute> {
   return {
     "GET /health": (context) => context.json({ status: "ok", version, uptime: Math.floor(process.uptime()) }),
     "GET /boot": precomputed(brain, async (view, url) => {
-      const question = parse(questionSchema, fieldsOfQuery(new URL(url).searchParams), "The query");
-      const value = answerOf(await view.boot(question), question.budget);
+      const { question, warnings } = questionAt(url);
+      const answer = answerOf(await view.boot(question), question.budget);
+      const value = { ...answer, warnings: [...warnings, ...answer.warnings] };
       return { value, isColdStart: value.handoff === "NO" };
     }),
     "GET /agents": precomputed(brain, async (view) => ({ value: (await view.agents()).items })),

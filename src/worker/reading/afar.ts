@@ -3,7 +3,8 @@ import type { Env } from "../../../durable-objects/env.ts";
 import { brainRepoOf, mirrorOf } from "../../../durable-objects/mirror/stub.ts";
 import type { Reply } from "../../../durable-objects/mirror.ts";
 import { KB, readJson } from "../../core/access/body.ts";
-import { fieldsOfQuery, questionSchema } from "../../core/boot/question.ts";
+import type { BootAnswer } from "../../core/boot/boot.ts";
+import { questionAt } from "../../core/boot/question.ts";
 import type { Team } from "../../core/brain/teams.ts";
 import { slugOf } from "../../core/brain/text.ts";
 import { claimId, claimPath, renderClaim } from "../../core/claims/claim.ts";
@@ -75,9 +76,10 @@ async function createWorkflow({ req, env, get, json }: Context<WorkerEnv>): Prom
 export const afarHandlers: WorkerHandlers<
   "GET /boot" | "GET /agents" | "GET /teams" | "GET /workflows" | "POST /workflows/create"
 > = {
-  "GET /boot": ({ req, env }) => {
-    const question = parse(questionSchema, fieldsOfQuery(new URL(req.url).searchParams), "The query");
-    return answer(() => mirrorOf(env).boot(question));
+  "GET /boot": async ({ req, env }) => {
+    const { question, warnings } = questionAt(req.url);
+    const { value, headers } = await askMirror<BootAnswer>(() => mirrorOf(env).boot(question));
+    return Response.json({ ...value, warnings: [...warnings, ...value.warnings] }, { headers });
   },
   "GET /agents": ({ env }) => answer(() => mirrorOf(env).agents()),
   "GET /teams": ({ env }) => answer(() => mirrorOf(env).teams()),
