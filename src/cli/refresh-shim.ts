@@ -6,7 +6,10 @@ import { readInstance } from "../shim/state/instance.ts";
 
 const schema = copySchema.pick({ phase: true, policy: true });
 
-/** Has the shim bring its copy up to date, and returns that. One that is down does so before its next denial. */
+/**
+ * Has the shim send its first uses and a newly committed policy, and returns its copy, brought up to
+ * date. One that is down does so before its next denial.
+ */
 export async function refreshShim(state: string): Promise<z.output<typeof schema> | undefined> {
   const url = readInstance(state)?.shimUrl;
   if (!url) return undefined;

@@ -10,6 +10,7 @@ import { stateFolder } from "../../shim/state/folder.ts";
 import { stateOption } from "../options.ts";
 import { note, print, progress } from "../output.ts";
 import { ownerClient, patiently } from "../owner.ts";
+import { refreshShim } from "../refresh-shim.ts";
 
 /** The records in runs that one request can take. */
 function* batchesOf(records: ExportRecord[]): Generator<ExportRecord[]> {
@@ -34,7 +35,8 @@ export function define(command: Command): void {
     )
     .action(async (file, options) => {
       const records = readExport(decodeText(await (file === "-" ? buffer(process.stdin) : readFile(file))));
-      const ask = patiently(ownerClient(stateFolder(options.state)));
+      const state = stateFolder(options.state);
+      const ask = patiently(ownerClient(state));
       const skipped: string[] = [];
       let sent = 0;
       for (const batch of batchesOf(records)) {
@@ -42,6 +44,7 @@ export function define(command: Command): void {
         sent += batch.length;
         progress(sent < records.length && `${sent} of ${records.length} records…`);
       }
+      await refreshShim(state);
 
       print(`Imported ${records.length - skipped.length} of ${records.length} records.`);
       if (records.some(({ type }) => type === "request"))

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "@commander-js/extra-typings";
-import * as z from "zod";
+import type * as z from "zod";
 import { Problem } from "../../core/problem.ts";
 import {
   decidedSchema,
@@ -11,18 +11,13 @@ import {
 import { type Decision, decisions } from "../../core/review/asset.ts";
 import { pathOf } from "../../core/review/ids.ts";
 import { visibleLine } from "../../core/visible.ts";
-import { type Ask, clientOf } from "../../shim/client.ts";
+import type { Ask } from "../../shim/client.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
-import { shimUrlOf } from "../../shim/state/instance.ts";
 import { jsonOption, stateOption } from "../options.ts";
 import { green, note, print, printJson } from "../output.ts";
 import { ownerClient } from "../owner.ts";
+import { refreshShim } from "../refresh-shim.ts";
 import { linkToShow, printDetail, printLists } from "../review/print.ts";
-
-/** Has the shim, if one runs, send its first uses and a newly committed policy, or learn of a decision. */
-async function refreshShim(state: string): Promise<void> {
-  await clientOf({ name: "shim", url: shimUrlOf(state) })("/gate/state", z.unknown()).catch(() => {});
-}
 
 async function whole(ask: Ask, first: List): Promise<List> {
   const list = { ...first };
