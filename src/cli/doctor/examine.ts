@@ -11,7 +11,7 @@ import { examineWorker } from "./worker.ts";
 
 export type Line = { check: string } & Finding;
 
-const repair = "Mend what that names, then run this again.";
+const repair = "Correct the cause above, then run `brain doctor` again.";
 
 /** Another program's error may quote what it was sent. */
 function printable(text: string, settings: Partial<Settings>): string {
