@@ -7,9 +7,10 @@ import { listen } from "../../../src/shim/listen.ts";
 import { Daemon } from "../../support/daemon.ts";
 import { Host, makeRepository } from "../../support/host.ts";
 import { productNode, Sandbox } from "../../support/sandbox.ts";
-import { type Figure, interleaved } from "../measure.ts";
+import { BATCH, timeCommands } from "../commands.ts";
+import type { Figure } from "../measure.ts";
 
-const ROUNDS = 200;
+const ROUNDS = 30;
 const rival = fileURLToPath(
   new URL("../../../node_modules/cc-safety-net/dist/bin/cc-safety-net.js", import.meta.url),
 );
@@ -32,20 +33,16 @@ export async function run(): Promise<Figure[]> {
     const host = await Host.connect(sandbox, "claude", await makeRepository(sandbox, "shop"));
     const input = host.inputOf({ tool_name: "Bash", tool_input: { command: "git status" } });
 
-    const silently = (command: string) => async (): Promise<void> => {
-      const { status, stdout, stderr } = await sandbox.run("/bin/sh", ["-c", command], {
-        cwd: host.root,
-        input,
-      });
-      if (status !== 0 || stdout || stderr)
-        throw new Error(`${command} did not allow the call: ${stdout}${stderr}`);
-    };
+    const commands = [
+      host.command,
+      `curl -q --silent --noproxy '*' --data-binary @- ${await urlOf(empty)}`,
+      `${shellQuote(productNode)} ${shellQuote(rival)} hook --claude-code`,
+    ].map((command) => ({ command }));
     const started = Date.now();
-    const [hook = 0, curl = 0, other = 0] = await interleaved(ROUNDS, [
-      silently(host.command),
-      silently(`curl -q --silent --noproxy '*' --data-binary @- ${await urlOf(empty)}`),
-      silently(`${shellQuote(productNode)} ${shellQuote(rival)} hook --claude-code`),
-    ]);
+    const [hook = 0, curl = 0, other = 0] = await timeCommands(sandbox, ROUNDS, commands, {
+      cwd: host.root,
+      input,
+    });
     // One when the first call arrives, then one for each period.
     const refreshes = 1 + Math.ceil((Date.now() - started) / REFRESH_EVERY);
     const syncs = asked.filter((path) => path === "/gate/sync").length;
@@ -71,7 +68,7 @@ export async function run(): Promise<Figure[]> {
         value: asked.length - Math.min(syncs, refreshes),
         unit: "",
         target: { atMost: 0 },
-        detail: `${asked.length} in all, none of them answered, over ${ROUNDS} timed calls`,
+        detail: `${asked.length} in all, none of them answered, over ${ROUNDS * BATCH} timed calls`,
       },
     ];
   } finally {

@@ -1,0 +1,29 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Sandbox } from "../support/sandbox.ts";
+import { interleaved } from "./measure.ts";
+
+/** A small shell starts them in batches. Forking this process costs milliseconds, which would be added to every side. */
+export const BATCH = 10;
+
+export type Timed = { command: string; prints?: RegExp };
+
+/** The milliseconds of each shell command, which must succeed and print only what is expected. */
+export async function timeCommands(
+  sandbox: Sandbox,
+  rounds: number,
+  commands: Timed[],
+  { cwd, input = "" }: { cwd?: string; input?: string } = {},
+): Promise<number[]> {
+  const file = join(sandbox.home, "input");
+  writeFileSync(file, input);
+  const batch = '/bin/sh -c "$1" <"$2" || exit\n'.repeat(BATCH);
+  const tasks = commands.map(({ command, prints = /^$/ }) => async (): Promise<void> => {
+    const { status, stdout, stderr } = await sandbox.run("/bin/sh", ["-c", batch, "sh", command, file], {
+      cwd,
+    });
+    if (status !== 0 || stderr || !prints.test(stdout))
+      throw new Error(`${command} failed: ${stdout}${stderr}`);
+  });
+  return (await interleaved(rounds, tasks)).map((time) => time / BATCH);
+}
