@@ -7,11 +7,11 @@ import type { Circle } from "../core/graph/layout.ts";
 import { element } from "./dom.ts";
 import { drawLabels } from "./labels.ts";
 import { drawFolders, drawMarks } from "./marks.ts";
-import { readPalette } from "./palette.ts";
+import { type Palette, readPalette } from "./palette.ts";
 import { DOT, type Focus, type Frame, penOf } from "./scene.ts";
 
-type Node = { x: number; y: number; document: GraphDocument };
-type Edge = { zone: Zone };
+type Edge = { zone: Zone; color?: string };
+type Node = Edge & { x: number; y: number; size: number };
 type Bounds = { x: [number, number]; y: [number, number] };
 
 /** A map is at least this wide, or a brain of three files would be three huge dots. */
@@ -38,13 +38,17 @@ function boundsOf(circles: Circle[], leastReach: number): Bounds {
 
 function networkOf({ graph, documents }: Explorer): MultiGraph<Node, Edge> {
   const network = new MultiGraph<Node, Edge>();
-  for (const document of graph.documents)
-    network.addNode(document.path, { x: document.x, y: document.y, document });
+  for (const { path, x, y, r, zone } of graph.documents) network.addNode(path, { x, y, size: r * DOT, zone });
   for (const { from, to, dead } of graph.links) {
     const zone = documents.get(from)?.zone;
     if (zone && !dead && !network.hasEdge(to, from)) network.addEdge(from, to, { zone });
   }
   return network;
+}
+
+function paint(network: MultiGraph<Node, Edge>, palette: Palette): void {
+  network.updateEachNodeAttributes((_, node) => ({ ...node, color: palette[node.zone] }));
+  network.updateEachEdgeAttributes((_, edge) => ({ ...edge, color: palette[edge.zone] }));
 }
 
 /** The graph on WebGL, between a canvas of folders and one of marks and labels. It throws where there is no WebGL. */
@@ -66,20 +70,22 @@ export class BrainMap {
     const bounds = boundsOf([...documents, ...folders], LEAST_REACH);
     this.#explorer = explorer;
     this.#byRank = documents.toSorted((a, b) => b.r - a.r);
+    paint(network, this.#palette);
     this.#sigma = new Sigma(network, container, {
       // With the default paths, which include curves, each link would be 66 vertices instead of 4.
       primitives: { edges: { paths: [pathLine()] } },
+      // No style is a function: sigma would run it again for every item whenever the camera starts or stops.
       styles: {
         nodes: {
           x: { attribute: "x" },
           y: { attribute: "y" },
-          size: ({ document }: Node) => document.r * DOT,
-          color: ({ document }: Node) => this.#palette[document.zone],
+          size: { attribute: "size" },
+          color: { attribute: "color" },
           cursor: "pointer",
         },
         edges: {
           size: 0.01,
-          color: ({ zone }: Edge) => this.#palette[zone],
+          color: { attribute: "color" },
           opacity: Math.min(0.45, Math.max(0.035, 3.2 / Math.sqrt(network.size))),
         },
       },
@@ -109,7 +115,7 @@ export class BrainMap {
     this.#sigma.setCustomBBox(bounds).refresh();
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       this.#palette = readPalette();
-      this.#sigma.refresh();
+      paint(network, this.#palette);
     });
   }
 

@@ -10,6 +10,8 @@ import { type Figure, median } from "../measure.ts";
 
 const SIZES = [20, 2000];
 const FRAMES = 6;
+/** The system counts CPU time in steps of 10 ms, so one sample holds many changes. */
+const CHANGES = 10;
 const ROUNDS = 5;
 
 type Bench = { pages: Page[]; session: CDPSession };
@@ -89,15 +91,15 @@ async function measure(bench: Bench): Promise<Figure[]> {
   for (const page of pages) await page.mouse.up();
 
   const showing = (fragments: string[]) => async (page: Page) => {
-    for (const fragment of fragments) {
-      await page.evaluate(`location.hash = "${fragment}"`);
+    for (let step = 0; step < CHANGES; step++) {
+      await page.evaluate(`location.hash = "${fragments[step % fragments.length]}"`);
       await painted(page);
     }
   };
   return [
     dragging,
-    await compare("Lighting a level", bench, 3, 2, showing(["level=NO", "level=SEMI"])),
-    await compare("A search", bench, 3, 2, showing(["search=co", "search=coach"])),
+    await compare("Lighting a level", bench, 3, CHANGES, showing(["level=NO", "level=SEMI"])),
+    await compare("A search", bench, 3, CHANGES, showing(["search=co", "search=coach"])),
   ];
 }
 
