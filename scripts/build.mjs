@@ -30,9 +30,23 @@ const page = await build({
 });
 
 const bundles = await Promise.all([
+  // The entry shares no chunk with the rest: `brain --help` then reads one file.
   build({
     ...common,
     entryPoints: { brain: "src/cli/main.ts" },
+    platform: "node",
+    target: "node20",
+    plugins: [
+      {
+        name: "program",
+        setup: ({ onResolve }) =>
+          onResolve({ filter: /^\.\/program\.ts$/ }, () => ({ path: "./program.js", external: true })),
+      },
+    ],
+  }),
+  build({
+    ...common,
+    entryPoints: { program: "src/cli/program.ts" },
     platform: "node",
     target: "node20",
     // One chunk a command, so that a start reads only what it runs. Chunks stay beside brain.js.
