@@ -59,3 +59,8 @@ export function isSecretName(name: string): boolean {
     name,
   );
 }
+
+/** Whether a template or a filter picks out a container's variables, or the whole section that holds them. */
+export function picksEnvironment(selector: string): boolean {
+  return /env\b/i.test(selector) || /\b(?:Config|ContainerSpec)\b(?!(?: *\| *)?\.\w)/.test(selector);
+}

@@ -1,3 +1,4 @@
+import { picksEnvironment } from "../../secrets/files.ts";
 import { NAME, SETTINGS, shown, UNKNOWN } from "../marks.ts";
 import type { Operation } from "../operations.ts";
 import { bind, bindNearest, within } from "../paths.ts";
@@ -22,7 +23,7 @@ const listing = withOptions("* -fn= --filter= --format=", (parsed, shell) => {
 const inspect = withOptions("* -f= --format=", (parsed, shell) => {
   const isAimed = parsed
     .values("-f", "--format")
-    .some((format) => /env\b|\.(?:Config|ContainerSpec)\s*\}\}|\uFDD0/i.test(format));
+    .some((format) => picksEnvironment(format) || format.includes(UNKNOWN));
   if (isAimed) shell.note("secret.read", "A container's environment holds its secrets.");
   else shell.note(READ);
   shell.stdout = SETTINGS;

@@ -226,13 +226,21 @@ const commands = subcommands(
       if (isDry && !parsed.operands.includes(UNKNOWN)) shell.note("git.read");
       else write(shell, parsed.operands, "file.delete");
     }),
+    apply: withOptions(
+      "-Rv -p= --check --stat --numstat --summary --reverse --verbose --cached --index",
+      (parsed, shell) => {
+        shell.note(parsed.has("--check", "--stat", "--numstat", "--summary") ? "git.read" : "git.write");
+        read(shell, parsed.operands);
+      },
+      "git.write",
+    ),
     rm: withOptions("*", ({ operands }, shell) => write(shell, pathsOf(operands), "file.delete", true)),
     "mv restore": withOptions("* -s= --source=", (parsed, shell) => {
       shell.note("git.write");
       if (!parsed.has("--staged", "-S") || parsed.has("--worktree", "-W"))
         guard(shell, pathsOf(parsed.operands));
     }),
-    "reset merge rebase pull cherry-pick revert apply am init clone gc prune repack update-ref update-index filter-branch filter-repo replace":
+    "reset merge rebase pull cherry-pick revert am init clone gc prune repack update-ref update-index filter-branch filter-repo replace":
       "git.write",
     "archive format-patch bundle": "file.write",
     "credential credential-store credential-cache credential-osxkeychain": "secret.read",

@@ -1,4 +1,5 @@
 import { tierOfCommand } from "../../policy/rules.ts";
+import { picksEnvironment } from "../../secrets/files.ts";
 import type { Entry } from "../machine.ts";
 import { isComputed, isLiteral, matchesGlob, ONE, SETTINGS, STAR, shown, UNKNOWN } from "../marks.ts";
 import { allowsStandingGrant, tierOf } from "../operations.ts";
@@ -21,7 +22,10 @@ export function invoke(shell: Shell, argv: string[], settings: string[]): void {
     (setting) =>
       !isHarmlessSetting(...splitSetting(setting)) && !(name === "read" && setting.startsWith("IFS=")),
   );
-  if (shell.stdin === SETTINGS && args.some((arg) => /env\b|passw|secret|token|key\b/i.test(arg))) {
+  if (
+    shell.stdin === SETTINGS &&
+    args.some((arg) => picksEnvironment(arg) || /passw|secret|token|key\b/i.test(arg))
+  ) {
     shell.note("secret.read", "It picks the environment's variables out of the settings.");
   }
   const { variables, runs } = shell;
