@@ -187,6 +187,20 @@ test("promote pushes no secret file, new or committed", async () => {
   expect(await log()).toEqual(["Start the brain"]);
 });
 
+test("promote pushes no token in an ordinary document, even one that a later commit removes", async () => {
+  const { here, brain, log, commit } = await shared();
+  const leak = { "été 1.md": `# Focus\n\nGITEA_TOKEN=${"9f8e7d6c5b".repeat(4)}\n` };
+  writeFiles(here, leak);
+  expect(await brain(["promote"])).toMatchObject(refusal("added to été 1.md."));
+  writeFiles(here, { "été 1.md": "# Focus\n" });
+  expect((await brain(["promote", "-m", "Clean"])).status).toBe(0);
+
+  await commit(here, leak, "Add");
+  await commit(here, { "été 1.md": "# Focus\n" }, "Remove");
+  expect(await brain(["promote"])).toMatchObject(refusal("holds a secret: été 1.md."));
+  expect(await log()).toEqual(["Clean", "Start the brain"]);
+});
+
 test("closing a claim never overwrites what was written in its file", async () => {
   const { here, brain, json } = await shared();
   const { path } = await json(["claim", "open", "shop"]);

@@ -1,12 +1,9 @@
 import type { Command } from "@commander-js/extra-typings";
+import { counted } from "../../core/words.ts";
 import { localBrain } from "../local-brain.ts";
 import { brainOption, jsonOption, stateOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { promote } from "../publish/promote.ts";
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 export function define(command: Command): void {
   command

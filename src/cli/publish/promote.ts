@@ -1,5 +1,6 @@
 import { Problem } from "../../core/problem.ts";
 import { isSecretFile } from "../../core/secrets/files.ts";
+import { findSecrets } from "../../core/secrets/mask.ts";
 import { visibleLine } from "../../core/visible.ts";
 import { authorFallback, complaintOf, git, tryGit } from "../../shim/git.ts";
 import { ask, branchToCommitOn, isAncestor, pushOnTip, type Remote, remoteOf } from "./remote.ts";
@@ -28,7 +29,19 @@ async function pathsFrom(dir: string, ...args: string[]): Promise<string[]> {
   return (await git(dir, args)).split("\0").filter(Boolean);
 }
 
-/** Commits every change. A secret file stops it before anything is staged. */
+/** The files to which a `git diff` or a `git log` adds a key, a token or a password. */
+async function filesGainingSecrets(dir: string, command: string, ...args: string[]): Promise<string[]> {
+  const plain = ["--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix"];
+  const patches = await git(dir, ["-c", "core.quotePath=false", command, ...plain, ...args]);
+  const files = patches.split(/^(?=diff --git )/m).flatMap((patch) => {
+    const [header = "", ...added] = patch.split("\n").filter((line) => line[0] === "+");
+    const text = added.map((line) => line.slice(1)).join("\n");
+    return findSecrets(text).length > 0 ? header.slice("+++ ".length).trimEnd() : [];
+  });
+  return [...new Set(files)];
+}
+
+/** Commits every change. A secret file stops it before anything is staged, and a secret in a file before the commit. */
 async function commitAll(dir: string, message: string | undefined): Promise<string[]> {
   const entries = await pathsFrom(
     dir,
@@ -52,6 +65,13 @@ async function commitAll(dir: string, message: string | undefined): Promise<stri
   await git(dir, ["add", "--all"]);
   const paths = await pathsFrom(dir, "diff", "--cached", "--name-only", "-z");
   if (paths.length === 0) return [];
+  const leaks = await filesGainingSecrets(dir, "diff", "--cached");
+  if (leaks.length > 0) {
+    throw new Problem(
+      403,
+      `A secret is never promoted, and one was added to ${named(leaks)}. \`brain audit\` shows the line. Take it out, or commit and push with git if it is no secret.`,
+    );
+  }
   const env = await authorFallback(dir);
   await git(dir, ["commit", "--quiet", "--message", message?.trim() || `Update ${named(paths)}`], { env });
   return paths;
@@ -59,11 +79,15 @@ async function commitAll(dir: string, message: string | undefined): Promise<stri
 
 async function refuseCommittedSecrets({ dir, name }: Remote): Promise<void> {
   const log = ["log", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=AM"];
-  const secrets = (await pathsFrom(dir, ...log, "HEAD", "--not", `--remotes=${name}`)).filter(isSecretFile);
+  const unpushed = ["HEAD", "--not", `--remotes=${name}`];
+  const files = (await pathsFrom(dir, ...log, ...unpushed)).filter(isSecretFile);
+  const secrets = [
+    ...new Set([...files, ...(await filesGainingSecrets(dir, "log", "--format=", ...unpushed))]),
+  ];
   if (secrets.length === 0) return;
   throw new Problem(
     403,
-    `A commit that is not yet pushed holds a secret file: ${named(secrets)}. Take it out of that commit, or push with git if it is no secret.`,
+    `A commit that is not yet pushed holds a secret: ${named(secrets)}. Take it out of that commit, or push with git if it is no secret.`,
   );
 }
 
