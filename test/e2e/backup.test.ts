@@ -26,6 +26,12 @@ test("a new Worker takes over from an export: it reviews what was pushed since, 
   const file = join(sandbox.home, "backup.jsonl");
   expect((await sandbox.brain(["export", file])).status).toBe(0);
   expect(statSync(file).mode & 0o777).toBe(0o600);
+  expect((await sandbox.brain(["export", file])).status).toBe(0);
+  expect(await sandbox.brain(["export", join(sandbox.brainDir, "focus.md")])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("exists and is no export"),
+  });
+  expect(await sandbox.git(["status", "--porcelain"])).toBe("");
 
   // The old Worker is retired: its Gitea runs on, and it hears of nothing more.
   await old.daemon.stop();

@@ -1,19 +1,35 @@
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Command } from "@commander-js/extra-typings";
 import { writeFileSync } from "atomically";
 import {
   EXPORT_FORMAT,
+  EXPORT_TYPE,
   type ExportPage,
   type ExportRecord,
   exportPageSchema,
 } from "../../core/backup/records.ts";
+import { Problem } from "../../core/problem.ts";
 import { iso } from "../../core/time.ts";
 import { version } from "../../core/version.ts";
+import { visibleLine } from "../../core/visible.ts";
 import { stateFolder } from "../../shim/state/folder.ts";
 import { stateOption } from "../options.ts";
 import { note, progress } from "../output.ts";
 import { ownerClient, patiently } from "../owner.ts";
+
+/** Refused before the work, and so that a mistyped path makes no folders and replaces nothing but an export. */
+function checkPlace(file: string): void {
+  accessSync(dirname(resolve(file)), constants.W_OK);
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) return;
+  const isExport = (): boolean => readFileSync(file).subarray(0, 100).includes(`"${EXPORT_TYPE}"`);
+  if (!stats.isFile() || (stats.size > 0 && !isExport()))
+    throw new Problem(
+      409,
+      `${visibleLine(file)} exists and is no export, so it was left as it is. Name another file.`,
+    );
+}
 
 export function define(command: Command): void {
   command
@@ -24,8 +40,7 @@ export function define(command: Command): void {
       "\nIt holds assets, history, the hashes of keys, and the relay's positions. No setting or secret.\n\nExample:\n  brain export backup.jsonl",
     )
     .action(async (file, options) => {
-      // Refused before the work, and so that a mistyped path makes no folders.
-      if (file && file !== "-") accessSync(dirname(resolve(file)), constants.W_OK);
+      if (file && file !== "-") checkPlace(file);
       const ask = patiently(ownerClient(stateFolder(options.state)));
       const records: ExportRecord[] = [];
       for (let next: string | null = "keys"; next !== null; ) {
@@ -39,7 +54,7 @@ export function define(command: Command): void {
       }
 
       const header = {
-        type: "brain-relay-export",
+        type: EXPORT_TYPE,
         format: EXPORT_FORMAT,
         release: version,
         at: iso(Date.now()),

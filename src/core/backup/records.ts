@@ -81,7 +81,8 @@ const keyRecord = z.strictObject({
 
 export const recordSchema = z.discriminatedUnion("type", [...assetRecords, ...repositoryRecords, keyRecord]);
 
-export const headerSchema = z.object({ type: z.literal("brain-relay-export"), format: z.int() });
+export const EXPORT_TYPE = "brain-relay-export";
+export const headerSchema = z.object({ type: z.literal(EXPORT_TYPE), format: z.int() });
 export const endSchema = z.object({ type: z.literal("end"), records: z.int() });
 
 export const exportQuerySchema = z.object({ after: z.string().optional() });
