@@ -63,7 +63,7 @@ test.each(["uncommitted", "committed"])(
   },
 );
 
-test.each(["brain review approve x", "npm test && rm -rf x", ""])(
+test.each(["brain review approve x", "npm test && rm -rf x", "", "Write"])(
   "%j cannot be allowed, and nothing is committed",
   async (command) => {
     const commit = await head();
@@ -76,6 +76,7 @@ test("a wide rule that deletes needs --yes, is listed, and can be taken back", a
   const commit = await head();
   expect(await allow("rm *")).toMatchObject({ status: 1, stderr: expect.stringContaining("file.delete") });
   expect(await allow("git *")).toMatchObject({ status: 1, stderr: expect.stringContaining("git.push") });
+  expect((await allow("docker compose *")).stderr).toMatch(/volume\.delete.*whatever else/s);
   expect(await head()).toBe(commit);
 
   expect((await allow("--yes", "rm *")).stdout).toContain("brain allow --remove 'rm *'");

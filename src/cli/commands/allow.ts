@@ -14,7 +14,9 @@ import { brainOption, jsonOption, stateOption } from "../options.ts";
 import { dim, green, print, printJson, table } from "../output.ts";
 
 /** What a `*` is tried as: after a bare `docker` or `git`, it stands for their subcommands too. */
-const samples = ["x", "rm x", "delete pod x", "push"];
+const samples = "x, rm x, delete pod x, push, down -v, volume rm x, exec x sh, up, reset x, stop x".split(
+  ", ",
+);
 
 /** All that a rule for a script or a tool of the user's own is expected to lower. */
 const opaque = ["code.run", "tool.unknown"];
@@ -76,7 +78,8 @@ export function define(command: Command): void {
       if (!isWide && lowered.length === 0)
         return print(`${shown} is reversible by itself, so no rule was added.`);
       const deeds = lowered.filter((id) => !opaque.includes(id)).map((id) => [id, titleOf(id)]);
-      const reach = `in any repository and with no review:\n${table(deeds, "  ")}`;
+      const rest = isWide ? "\n  and whatever else further arguments can make it do" : "";
+      const reach = `in any repository and with no review:\n${table(deeds, "  ")}${rest}`;
       if (isWide && deeds.length > 0 && !options.yes) {
         throw new Problem(
           409,

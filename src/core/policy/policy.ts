@@ -1,6 +1,6 @@
 import { isMap, isSeq, parseDocument } from "yaml";
 import { cleanText } from "../brain/text.ts";
-import { classify, type Verdict } from "../classify/classify.ts";
+import { canBeReversible, classify, type Verdict } from "../classify/classify.ts";
 import type { Tier } from "../classify/operations.ts";
 import { Problem } from "../problem.ts";
 import { visibleLine } from "../visible.ts";
@@ -48,6 +48,11 @@ export function withRule(text: string | undefined, command: string): string {
   const source = text?.trim() ? cleanText(text) : EMPTY;
   const label = command.trim();
   const isTool = /^mcp__[\w.*-]+$/.test(label);
+  if (!isTool && canBeReversible(label))
+    throw new Problem(
+      422,
+      `${label} is a tool of the agent's host. A rule allows a shell command or an MCP tool.`,
+    );
   const pattern = isTool ? undefined : patternOf(label);
   if (typeof pattern === "string")
     throw new Problem(422, `\`${visibleLine(label)}\` cannot be allowed: ${pattern}.`);
