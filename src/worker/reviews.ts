@@ -30,7 +30,7 @@ export async function decideAll(
       ) {
         result.notes.push({
           id: asset,
-          what: "the Worker is in phase 1, where no grant counts: start it with BRAIN_PHASE=2",
+          what: "the Worker is in phase 1, so this takes effect only once it is started with BRAIN_PHASE=2",
           isDone: false,
         });
       }

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { Daemon } from "../../scripts/support/daemon.ts";
 import { writeFiles } from "../../scripts/support/forge.ts";
 import { Stack } from "../../scripts/support/stack.ts";
 import { Gitea } from "../../src/services/gitea/client.ts";
@@ -54,4 +55,12 @@ test("a watched repository gets its hook at the first start after it is made", a
   expect(await new Gitea({ url, token, repo: "brain/shop" }).hooks()).toMatchObject([
     { url: `${stack.workerUrl}/webhook` },
   ]);
+  expect(stack.daemon.output).toMatch(/Watch +brain\/shop/);
+});
+
+test("a start that no longer watches a repository says so", async () => {
+  await stack.daemon.stop();
+  const again = await Daemon.start(stack.sandbox, ["up", "--port", "0", "--worker-port", "0"]);
+  await again.stop();
+  expect(again.output).toContain("The last start watched brain/shop.");
 });

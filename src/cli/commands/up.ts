@@ -39,12 +39,18 @@ async function findOrMakeBrain(flag: string | undefined, state: string): Promise
 }
 
 /** Settings are not remembered, so a start that has less than the last one says so. */
-function noteWhatIsLess(last: Instance | undefined, { phase, relay }: Stack): void {
-  const { BRAIN_PHASE, GITEA_URL, GITEA_TOKEN } = last?.settings ?? {};
-  if (BRAIN_PHASE === "2" && phase === 1)
+function noteWhatIsLess(last: Instance | undefined, { settings, relay }: Stack): void {
+  const { BRAIN_PHASE, GITEA_URL, GITEA_TOKEN, BRAIN_WATCH_REPOS } = last?.settings ?? {};
+  if (BRAIN_PHASE === "2" && settings.BRAIN_PHASE === 1)
     note(
       yellow(
         "The last start was in phase 2, and in phase 1 no grant counts. For that again, set BRAIN_PHASE=2.",
+      ),
+    );
+  if (BRAIN_WATCH_REPOS && settings.BRAIN_WATCH_REPOS.length === 0)
+    note(
+      yellow(
+        `The last start watched ${BRAIN_WATCH_REPOS}. To review or deploy that again, set BRAIN_WATCH_REPOS, and any BRAIN_DEPLOY_TARGETS.`,
       ),
     );
   if (GITEA_URL && relay.kind === "off")

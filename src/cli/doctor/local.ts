@@ -48,7 +48,7 @@ async function examineBrain(options: { brain?: string; state: string }): Promise
   return [
     ok(`${brain.dir} boots with ${counted(documents.length, "document")}.`),
     ...warnings.map((text) =>
-      warning(text, "Correct that file in the brain. Until then, every boot carries this warning."),
+      warning(text, "Put that right in the brain. Until then, every boot carries this warning."),
     ),
     ...(hasCommit
       ? []

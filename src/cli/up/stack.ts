@@ -1,5 +1,5 @@
 import { messageOf, Problem } from "../../core/problem.ts";
-import { parseSettings, pickSettings } from "../../core/settings/settings.ts";
+import { parseSettings, pickSettings, type Settings } from "../../core/settings/settings.ts";
 import { clientOf } from "../../shim/client.ts";
 import { startShim } from "../../shim/server.ts";
 import { writeInstance } from "../../shim/state/instance.ts";
@@ -30,7 +30,13 @@ export type Relay =
   | { kind: "own"; url: string; repo: string }
   | { kind: "off"; why: string };
 
-export type Stack = { shimUrl: string; workerUrl: string; phase: number; relay: Relay; programs: Running[] };
+export type Stack = {
+  shimUrl: string;
+  workerUrl: string;
+  settings: Settings;
+  relay: Relay;
+  programs: Running[];
+};
 
 /** What to undo at the end, in the order in which it was started. */
 export type Cleanups = (() => unknown)[];
@@ -119,6 +125,7 @@ export async function startStack(options: StackOptions, cleanups: Cleanups): Pro
         BRAIN_PUBLIC_URL: settings.BRAIN_PUBLIC_URL,
         GITEA_URL: url,
         BRAIN_REPO: repo,
+        BRAIN_WATCH_REPOS: settings.BRAIN_WATCH_REPOS.join(),
       }),
       ...chosen,
     },
@@ -126,5 +133,5 @@ export async function startStack(options: StackOptions, cleanups: Cleanups): Pro
   });
   const shim = await startShim({ brain, state, settings, port });
   cleanups.push(shim.close);
-  return { shimUrl: shim.url, workerUrl, phase: settings.BRAIN_PHASE, relay, programs };
+  return { shimUrl: shim.url, workerUrl, settings, relay, programs };
 }

@@ -29,10 +29,11 @@ function relayTry(relay: Relay, brain: string, hasAuthor: boolean): string[] {
 
 /** What `brain up` prints once everything answers. */
 export function welcome(
-  { shimUrl, workerUrl, phase, relay }: Stack,
+  { shimUrl, workerUrl, settings, relay }: Stack,
   { brain, state }: StackOptions,
   missingAuthor: Record<string, string>,
 ): string {
+  const { BRAIN_PHASE: phase, BRAIN_WATCH_REPOS: watched, BRAIN_DEPLOY_TARGETS: targets } = settings;
   const start = process.env.npm_lifecycle_event === "start" ? "npm start --" : "brain up";
   const phaseNote =
     phase === 2
@@ -54,7 +55,9 @@ export function welcome(
       [
         ["Brain ", brain],
         ["State ", state],
-      ],
+        ["Watch ", watched.join(", ")],
+        ["Deploy", targets.map(({ repo }) => repo).join(", ")],
+      ].filter(([, value]) => value),
       "  ",
     ),
     "",
