@@ -1,6 +1,7 @@
 import type { Run } from "../../src/core/relay/run.ts";
 
 const KEPT_RUNS = 1000;
+const IS_DEPLOY = "(run ->> '$.route.agent' = 'deploy')";
 
 /** An object's runs. */
 export class RunStore {
@@ -70,8 +71,23 @@ export class RunStore {
     return runs.filter(({ createdAt }) => createdAt === runs[0]?.createdAt).reverse();
   }
 
+  /** The reviews of these heads, on whichever ref, the newest first. */
+  reviewsAt(heads: string[]): Run[] {
+    const isAt = "run ->> '$.change.head' IN (SELECT value FROM json_each(?))";
+    return this.#select(`WHERE NOT ${IS_DEPLOY} AND ${isAt} ORDER BY rowid DESC`, JSON.stringify(heads));
+  }
+
+  firstDeploy(): Run | undefined {
+    return this.#select(`WHERE ${IS_DEPLOY} ORDER BY rowid LIMIT 1`)[0];
+  }
+
   latestDeploy(): Run | undefined {
-    return this.#select("WHERE run ->> '$.route.agent' = 'deploy' ORDER BY rowid DESC LIMIT 1")[0];
+    return this.#select(`WHERE ${IS_DEPLOY} ORDER BY rowid DESC LIMIT 1`)[0];
+  }
+
+  latestDeployed(): Run | undefined {
+    const result = "coalesce(run ->> '$.progress.verdict.result', run ->> '$.progress.outcome.result')";
+    return this.#select(`WHERE ${result} = 'deployed' ORDER BY rowid DESC LIMIT 1`)[0];
   }
 
   forgetOld(): void {

@@ -100,4 +100,6 @@ async function advance(context: Context, id: string): Promise<void> {
   if (next.step === "done") log("run.done", { run: id, result: next.verdict.result });
   const openedAt = next.step === "claim" ? Date.now() : run.openedAt;
   runs.save({ ...run, openedAt, progress: next, strikes: 0, trouble }, Date.now());
+  // A deployment's request may be waiting for this result.
+  if (stored.progress.step === "check") runs.wake();
 }

@@ -152,7 +152,33 @@ describe("deploy", () => {
     const env = { BRAIN_WORKER_URL: relay.url, BRAIN_OWNER_KEY: relay.settings.BRAIN_OWNER_KEY };
     const review = async (...args) => (await lab.forge.sandbox.brain(["review", ...args], { env })).stdout;
     const [id] = (await review()).match(/deploy:\S+/);
-    expect(await review("show", id)).toMatch(/agents\/<b>\.md.*kernel-auditor +findings +1 error/s);
+    expect(await review("show", id)).toMatch(
+      /agents\/<b>\.md.*kernel-auditor +main at \w+ +findings +1 error/s,
+    );
+  });
+
+  test("a request shows all that is not deployed yet: earlier pushes, and a merged pull request's review", async () => {
+    const { brain, linkFor, decide, ended } = await start();
+    const pageOf = async (head) => (await fetch(await linkFor(head))).text();
+    const deployed = await brain.push({ "shipped.txt": "1\n" });
+    expect(await pageOf(deployed)).toMatch(/1 commit since \w+\. No earlier deployment.*No review of these/s);
+    await decide(deployed);
+    await ended(1);
+
+    await brain.git("pull", "-q");
+    await brain.git("switch", "-qc", "api");
+    await brain.push({ "compose.yml": "services:\n  api:\n    privileged: true\n" });
+    await lab.forge.api("POST", `/repos/${brain.repo}/pulls`, { head: "api", base: "main", title: "An API" });
+    await ended(2);
+    await brain.git("switch", "-q", "main");
+    await brain.git("pull", "-q");
+    await brain.git("merge", "--no-ff", "-m", "Merge api", "api");
+    await linkFor(await brain.push());
+
+    const page = await pageOf(await brain.push({ "README.md": "# A typo less\n" }));
+    expect(page).toContain(`3 commits since ${deployed.slice(0, 7)}, the last deployment.`);
+    expect(page).toMatch(/README\.md\ncompose\.yml.*agent-review.*#1 at \w+: 1 error.*badge bad">findings/s);
+    expect(page).not.toContain("shipped.txt");
   });
 
   test("a rejection, and a push that only Gitea knows of, each keep the target from being called", async () => {

@@ -1,8 +1,8 @@
 import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { MemoryForge } from "../support/memory-forge.ts";
-import { decide, forgetEverything, listed, MINUTE, START } from "./support.ts";
+import { asset, decide, forgetEverything, listed, MINUTE, START } from "./support.ts";
 
 const repository = () => env.REPOSITORY.getByName("acme/docs");
 const runs = async () => (await repository().overview("acme/docs")).runs.reverse();
@@ -215,4 +215,69 @@ test("a push outside a deploy route's paths asks again for the request that it v
   forge.push("main", { "a.txt": "2\n" });
   await work();
   expect(await runs()).toMatchObject([{ result: "skipped" }, { head, result: "deployed" }]);
+});
+
+describe("a deployment's request", () => {
+  const settings = { BRAIN_DEPLOY_TARGETS: `acme/docs=${env.GITEA_URL}/deploy` };
+  const shipments = async () =>
+    Promise.all(
+      (await listed("requests")).map(
+        async ({ id }) => (await asset("deploy:acme/docs").detail(id)).subject.shipment,
+      ),
+    );
+
+  test("waits two minutes for checks that cannot run, with the older request closed, and passes none of them", async () => {
+    await start({}, settings);
+    forge.push("main", { "a.txt": "1\n" });
+    await work();
+    expect(await shipments()).toMatchObject([{ files: ["a.txt"], reviews: [] }]);
+
+    meddler = ({ path }, pass) => (path.endsWith("/contents") ? new Response(null, { status: 502 }) : pass());
+    forge.push("main", broken);
+    await work(1);
+    now += 2 * MINUTE - 1;
+    await runDurableObjectAlarm(repository());
+    expect(await shipments()).toEqual([]);
+    now += 1;
+    await runDurableObjectAlarm(repository());
+    expect(await shipments()).toMatchObject([
+      {
+        commits: 2,
+        files: ["a.txt", "agents/x.md"],
+        reviews: [{ route: "kernel-auditor", result: "unfinished" }],
+      },
+    ]);
+  });
+
+  test("opens with the checks' findings while a model is still thinking", async () => {
+    let whileThinking;
+    elsewhere = async (url) => {
+      if (url.pathname.startsWith("/model")) {
+        for (let looks = 0; !whileThinking?.length && looks < 200; looks++) {
+          await scheduler.wait(25);
+          whileThinking = await shipments();
+        }
+        return new Response(null, { status: 400 });
+      }
+      return new Response();
+    };
+    const model = { BRAIN_MODEL: "m", BRAIN_MODEL_API: "openai", BRAIN_MODEL_URL: `${env.GITEA_URL}/model` };
+    await start({}, { ...settings, ...model });
+    forge.push("main", broken);
+    await work(1);
+    expect(whileThinking).toMatchObject([{ reviews: [{ result: "findings", summary: "1 error" }] }]);
+  });
+
+  test("lists ten reviews, an old one that did not pass first", async () => {
+    await start({}, settings);
+    for (let push = 0; push <= 10; push++) {
+      forge.push("main", push === 0 ? broken : { [`brain-ui/${push}.js`]: "run();\n" });
+      await work(2);
+    }
+    const [{ reviews, reviewCount }] = await shipments();
+    expect([reviews.map(({ result }) => result), reviewCount]).toEqual([
+      ["findings", ...Array(9).fill("passed")],
+      11,
+    ]);
+  });
 });

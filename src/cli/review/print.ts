@@ -5,8 +5,9 @@ import { diffLines } from "../../core/review/diff.ts";
 import { headingOf, versionedId } from "../../core/review/ids.ts";
 import { sectionTitles, stateOfItem } from "../../core/review/items.ts";
 import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
+import { extentOf, filesOf, remarkOn, type Shipment } from "../../core/review/shipment.ts";
 import { outcomeOf } from "../../core/review/status.ts";
-import { DEPLOY_CAUTION, filesOfPush, type Subject } from "../../core/review/subject.ts";
+import type { Subject } from "../../core/review/subject.ts";
 import { spoken } from "../../core/time.ts";
 import { visible, visibleLine } from "../../core/visible.ts";
 import { bold, dim, print, table } from "../output.ts";
@@ -46,12 +47,17 @@ function quoted(text: string): string {
   return visible(text).replace(/^/gm, "  │ ");
 }
 
-function pushLines({ files, reviews }: Extract<Subject, { kind: "deploy" }>): string[] {
-  if (!files || !reviews) return [];
-  const rows = reviews.map(({ route, result, summary }) =>
-    [route, result, summary].map((text) => visibleLine(text)),
+function shipmentLines(shipment: Shipment): string[] {
+  const rows = shipment.reviews.map(({ route, of, result, summary }) =>
+    [route, of, result, summary].map((text) => visibleLine(text)),
   );
-  return [bold("This push"), quoted(filesOfPush(files)), table(rows, "  ") || "  No route reviewed it."];
+  const remark = remarkOn(shipment);
+  return [
+    `${bold("What goes out")}: ${extentOf(shipment)}`,
+    quoted(filesOf(shipment)),
+    ...(rows.length > 0 ? [table(rows, "  ")] : []),
+    ...(remark ? [`  ${remark}`] : []),
+  ];
 }
 
 function subjectLines(subject: Subject, approvedPolicy: string | null): string[] {
@@ -95,8 +101,7 @@ function subjectLines(subject: Subject, approvedPolicy: string | null): string[]
         bold("What would be deployed"),
         quoted(subject.summary),
         `  ${visibleLine(`${subject.repo} at ${subject.commit} to ${subject.target}`, 400)}`,
-        dim(DEPLOY_CAUTION),
-        ...pushLines(subject),
+        ...(subject.shipment ? shipmentLines(subject.shipment) : []),
       ];
   }
 }

@@ -28,7 +28,7 @@ export type Verdict = { result: Result; summary: string; comment?: string };
 
 /** Where a run stands. Each step can be repeated after a crash. `claim` is the open claim's content id. */
 export type Progress =
-  | { step: "approval"; request?: string }
+  | { step: "approval"; hasWithdrawn?: true; request?: string }
   | { step: "claim" }
   | { step: "check"; claim: string }
   | { step: "model"; claim: string; review: Review }
@@ -79,6 +79,14 @@ export function verdictOf(outcome: Outcome): Verdict {
   const { counts } = outcome.review;
   const more = outcome.model.state === "answered" ? "; see the model's review too" : "";
   return { result: counts.error > 0 ? "findings" : "passed", summary: spokenCounts(counts) + more };
+}
+
+/** What a review comes to, as soon as its checks have run: a model never changes the result. */
+export function verdictSoFar({ progress }: Run): Verdict | undefined {
+  if (progress.step === "model")
+    return verdictOf({ kind: "review", review: progress.review, model: { state: "none" } });
+  if (progress.step === "report") return verdictOf(progress.outcome);
+  return "verdict" in progress ? progress.verdict : undefined;
 }
 
 export const VOIDED = "A newer push voided the request.";

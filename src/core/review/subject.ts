@@ -4,6 +4,7 @@ import { digestOf, sha256Hex } from "../digest.ts";
 import { type Call, callSchema } from "../gate/call.ts";
 import { DAY } from "../time.ts";
 import { visibleLine } from "../visible.ts";
+import { shipmentSchema } from "./shipment.ts";
 
 /** What a request asks for, as its page shows it. */
 export const subjectSchema = z.discriminatedUnion("kind", [
@@ -36,16 +37,14 @@ export const subjectSchema = z.discriminatedUnion("kind", [
     commit: z.string(),
     target: z.string(),
     summary: z.string(),
-    /** The first of the files that the push changed, and how many it changed. */
-    files: z.object({ first: z.array(z.string()), count: z.number() }).optional(),
-    /** How the reviews of that push stood when the request was opened. */
-    reviews: z.array(z.object({ route: z.string(), result: z.string(), summary: z.string() })).optional(),
+    shipment: shipmentSchema.optional(),
   }),
 ]);
 
 export type Subject = z.output<typeof subjectSchema>;
 
 export type WriteSubject = Extract<Subject, { kind: "write" }>;
+export type DeploySubject = Extract<Subject, { kind: "deploy" }>;
 
 export const grantKinds = ["once", "standing"] as const;
 export type GrantKind = (typeof grantKinds)[number];
@@ -67,15 +66,6 @@ export type Terms = {
 export function callLine({ tool, args }: Call): string {
   if (tool === "Bash" && typeof args.command === "string") return visibleLine(args.command);
   return visibleLine(`${tool} ${typeof args.file_path === "string" ? args.file_path : JSON.stringify(args)}`);
-}
-
-export const DEPLOY_CAUTION =
-  "Earlier pushes that were not deployed go out with it. A newer push to the branch voids this request.";
-
-/** The files that a deployment's push changed, one a line. */
-export function filesOfPush({ first, count }: { first: string[]; count: number }): string {
-  const more = count > first.length ? [`and ${count - first.length} more`] : [];
-  return [...first, ...more].join("\n") || "No file changed.";
 }
 
 export function termsOf(subject: Subject): Terms {

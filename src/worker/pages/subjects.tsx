@@ -2,7 +2,8 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import { tierOf, titleOf } from "../../core/classify/operations.ts";
 import type { Detail } from "../../core/review/api.ts";
 import { changesBetween, POLICY_CAUTION } from "../../core/review/policy-changes.ts";
-import { DEPLOY_CAUTION, filesOfPush, type Subject } from "../../core/review/subject.ts";
+import { extentOf, filesOf, remarkOn, type Shipment } from "../../core/review/shipment.ts";
+import type { Subject } from "../../core/review/subject.ts";
 import { Diff } from "./document.tsx";
 import { Badge, Block, Fact, Prose, type Tone, Verbatim } from "./parts.tsx";
 
@@ -115,8 +116,33 @@ function PolicySubject({
 
 const resultTones: Record<string, Tone> = { passed: "good", unfinished: "warn" };
 
+function ShipmentView({ shipment }: { shipment: Shipment }): JSX.Element {
+  const remark = remarkOn(shipment);
+  return (
+    <section class="card">
+      <h2>What goes out</h2>
+      <p>{extentOf(shipment)}</p>
+      <Block text={filesOf(shipment)} />
+      <ul class="rows">
+        {shipment.reviews.map(({ route, of, result, summary }) => (
+          <li>
+            <span>
+              <Verbatim text={route} />
+              <small>
+                <Verbatim text={`${of}: ${summary}`} />
+              </small>
+            </span>
+            <Badge tone={resultTones[result] ?? "bad"}>{result}</Badge>
+          </li>
+        ))}
+      </ul>
+      {remark && <p class="aside">{remark}</p>}
+    </section>
+  );
+}
+
 function DeploySubject({ subject, asker }: Props<"deploy">): JSX.Element {
-  const { repo, commit, target, summary, files, reviews } = subject;
+  const { repo, commit, target, summary, shipment } = subject;
   return (
     <>
       <section class="card">
@@ -136,28 +162,9 @@ function DeploySubject({ subject, asker }: Props<"deploy">): JSX.Element {
           </Fact>
           <Fact name="Asked by">{asker}</Fact>
         </dl>
-        <p class="aside">{DEPLOY_CAUTION}</p>
+        <p class="aside">A deploy changes what runs. A newer push to the branch voids this request.</p>
       </section>
-      {files && reviews && (
-        <section class="card">
-          <h2>This push</h2>
-          <Block text={filesOfPush(files)} />
-          <ul class="rows">
-            {reviews.map(({ route, result, summary }) => (
-              <li>
-                <span>
-                  <Verbatim text={route} />
-                  <small>
-                    <Verbatim text={summary} />
-                  </small>
-                </span>
-                <Badge tone={resultTones[result] ?? "bad"}>{result}</Badge>
-              </li>
-            ))}
-          </ul>
-          {reviews.length === 0 && <p class="aside">No route reviewed it.</p>}
-        </section>
-      )}
+      {shipment && <ShipmentView shipment={shipment} />}
     </>
   );
 }
