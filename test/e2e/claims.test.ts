@@ -144,6 +144,23 @@ test("a refusing or unreachable remote leaves no claim behind; with no remote it
   expect(await brain(["promote"])).toMatchObject(refusal("git remote add"));
 });
 
+test.each([
+  [11, 0],
+  [12, 1],
+])("a promotion that loses the race to push %i times exits with %i", async (losses, status) => {
+  const { here, there, brain, log, hook } = await shared();
+  const commits = `$(git -C ${there} rev-list --count HEAD)`;
+  const race = `git -C ${there} commit -q --allow-empty -m Race; git -C ${there} push -q origin main`;
+  hook("brain/.git/hooks/pre-push", `unset GIT_DIR; [ ${commits} -gt ${losses} ] && exit 0; ${race}`);
+  writeFiles(here, { "focus.md": "New focus" });
+  expect((await brain(["promote", "-m", "Refocus"])).status).toBe(status);
+  expect(await log()).toEqual([
+    ...(status ? [] : ["Refocus"]),
+    ...Array(losses).fill("Race"),
+    "Start the brain",
+  ]);
+});
+
 test("promote commits, rebases on what came first, and pushes, without memory", async () => {
   const { sandbox, here, there, remote, brain, json, log, commit, hook } = await shared();
   await commit(there, { "audits/report.md": "Clean" }, "Report");

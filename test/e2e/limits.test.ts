@@ -40,6 +40,20 @@ test.for([
   expect(chunked.status).toBe(413);
 });
 
+test("a hook's input is judged up to 32 MB, and a larger one is blocked", async () => {
+  const input = JSON.stringify({
+    hook_event_name: "PreToolUse",
+    tool_name: "Bash",
+    tool_input: { command: "ls" },
+  });
+  const replyTo = async (size) =>
+    (
+      await send(`${stack.shimUrl}/hooks/claude`, new Blob([input.padEnd(size)]).stream(), { duplex: "half" })
+    ).text();
+  expect(await replyTo(32 * MB)).toBe("");
+  expect(await replyTo(32 * MB + 1)).toMatch(/"permissionDecision":"deny".*32 MB/);
+});
+
 test("a privileged call of 512 KB goes to review, and a larger one does not", async () => {
   const writing = async (size) => {
     const call = (content) => JSON.stringify({ tool: "Write", args: { file_path: "/etc/motd", content } });

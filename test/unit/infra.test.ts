@@ -271,3 +271,14 @@ test("settings are taken as people paste them, and a bad one is named without it
     );
   }
 });
+
+test.each([
+  [249, "degraded"],
+  [250, "up"],
+])("a workflow whose failure is followed by %i runs of another is %s", async (count, status) => {
+  servers.lab.executions = [
+    ...many(count, () => execution("w1", "success", 1)),
+    execution("w2", "error", 25),
+  ];
+  expect(named(await look(), "Invoice sync").status).toBe(status);
+});

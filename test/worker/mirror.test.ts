@@ -142,3 +142,14 @@ test.each([
   await expect.poll(async () => (await graph())?.documents?.length, { timeout: 100_000 }).toBe(2);
   expect((await graph()).links).toHaveLength(count);
 });
+
+test.each([
+  [512 * 1024, true],
+  [512 * 1024 + 1, false],
+])("from afar, a focus of %i bytes loads: %s", async (size, isLoaded) => {
+  serve({ "brain-constitution.md": "Be kind.", "focus.md": "# Focus\n".padEnd(size, "Some words.\n") });
+  const { documents, warnings } = (await env.MIRROR.getByName(`a focus of ${size}`).boot({ handoff: "SEMI" }))
+    .value;
+  expect(documents.some(({ path }) => path === "focus.md")).toBe(isLoaded);
+  expect(warnings.some((warning) => warning.startsWith("focus.md was not loaded"))).toBe(!isLoaded);
+});

@@ -204,6 +204,12 @@ describe("limits", () => {
     const isRead = (part, count) => !bash(part.repeat(count)).operations.includes("call.unreadable");
     expect([isRead("true;", 8000), isRead("true;", 9000)]).toEqual([true, false]);
     expect([isRead("reboot;", 3000), isRead("reboot;", 3300)]).toEqual([true, false]);
+    expect([isRead("cat <<E\nx\nE\n", 1250), isRead("cat <<E\nx\nE\n", 1350)]).toEqual([true, false]);
+  });
+
+  test("ten nested substitutions are judged in a command of 45,000 characters, and not of 50,000", () => {
+    const tierAt = (length) => bash("echo $(echo $(ls));".repeat(10).padEnd(length, "#")).tier;
+    expect([tierAt(45_000), tierAt(50_000)]).toEqual(["reversible", "privileged"]);
   });
 
   test("a 5 MB write is judged by its path", () => {
