@@ -18,3 +18,12 @@ export function parse<Schema extends z.ZodType>(
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
   throw new Problem(422, `${what} is not valid. ${faults.join("; ")}`);
 }
+
+/** The value of a JSON text, or nothing for any other. */
+export function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { MB } from "../access/body.ts";
 import { isRecord } from "../digest.ts";
 import { assetViewSchema } from "../gate/answer.ts";
-import { parse } from "../parse.ts";
+import { jsonOf, parse } from "../parse.ts";
 import { Problem } from "../problem.ts";
 import type { Entry, Tree } from "../relay/tree.ts";
 import { foldPath } from "./path.ts";
@@ -29,14 +29,6 @@ export function exactText(bytes: Uint8Array): string | undefined {
     return bytes.includes(0)
       ? undefined
       : new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
-}
-
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
   } catch {
     return undefined;
   }

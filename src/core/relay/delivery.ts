@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parse } from "../parse.ts";
+import { jsonOf, parse } from "../parse.ts";
 import { Problem } from "../problem.ts";
 import { BRANCH_PREFIX, pullRef } from "./change.ts";
 
@@ -19,17 +19,11 @@ function isZeros(id: string): boolean {
   return /^0+$/.test(id);
 }
 
-function jsonOf(payload: string): unknown {
-  try {
-    return JSON.parse(payload);
-  } catch {
-    throw new Problem(400, "The delivery is not JSON. Give the hook the type Gitea or Forgejo.");
-  }
-}
-
 /** What a verified delivery says. Its commit and file lists are incomplete, so they are never read. */
 export function readDelivery(event: string, payload: string): Delivery {
   const json = jsonOf(payload);
+  if (json === undefined)
+    throw new Problem(400, "The delivery is not JSON. Give the hook the type Gitea or Forgejo.");
   const repo = parse(anyEvent, json, "The delivery").repository.full_name.toLowerCase();
   if (event === "pull_request") {
     const { action, number } = parse(pull, json, "The delivery");

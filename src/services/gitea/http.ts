@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { jsonOf } from "../../core/parse.ts";
 import { messageOf, Problem } from "../../core/problem.ts";
 import { MINUTE } from "../../core/time.ts";
 import { visibleLine } from "../../core/visible.ts";
@@ -43,14 +44,6 @@ const advice: Record<number, string> = {
 };
 
 const complaintSchema = z.object({ message: z.string() });
-
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** One request under a repository's API. `total` counts the items of all pages of a list. */
 export async function request<Schema extends z.ZodType>(
