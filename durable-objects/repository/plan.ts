@@ -6,7 +6,6 @@ import { filesFor, followsRef } from "../../src/core/relay/routing.ts";
 import { isOvertaken, type Run, runName } from "../../src/core/relay/run.ts";
 import { backOff, MINUTE } from "../../src/core/time.ts";
 import { Gitea } from "../../src/services/gitea/client.ts";
-import { or } from "../../src/services/gitea/http.ts";
 import { log } from "../../src/services/log.ts";
 import { OutOfBudget } from "./budget.ts";
 import type { Context } from "./context.ts";
@@ -51,8 +50,7 @@ async function changeOf(
   defaultRef: string,
 ): Promise<Change> {
   // A pull request is always reviewed whole: its one comment must not lose the findings of earlier commits.
-  // After a force push, the last commit may have been collected as garbage.
-  const since = target || !last ? null : await reader.tree(last).then(() => last, or(null, 400));
+  const since = !target && (await reader.has(last)) ? last : null;
   if (ref === defaultRef) return { repo, ref, head, base: since, trusted: since };
 
   const [main] = storage.sql.exec<{ head: string }>("SELECT head FROM refs WHERE ref = ?", defaultRef);

@@ -3,6 +3,7 @@ import { Problem } from "../../src/core/problem.ts";
 import type { Commit } from "../../src/core/relay/change.ts";
 import type { Tree } from "../../src/core/relay/tree.ts";
 import { FILES_AT_ONCE, type Gitea, type Page } from "../../src/services/gitea/client.ts";
+import { or } from "../../src/services/gitea/http.ts";
 
 const MOST_ENTRIES = 100_000;
 const MOST_COMMITS = 5000;
@@ -67,6 +68,11 @@ export class Reader {
       if (isLast) break;
     }
     return tree;
+  }
+
+  /** After a force push, a commit may have been collected as garbage. */
+  has(commit: string | null): Promise<boolean> {
+    return this.tree(commit).then(() => true, or(false, 400));
   }
 
   async snapshot(commit: string | null): Promise<Snapshot> {

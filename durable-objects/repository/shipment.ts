@@ -4,7 +4,6 @@ import { shortId } from "../../src/core/relay/tree.ts";
 import type { Shipment } from "../../src/core/review/shipment.ts";
 import { maskSecrets } from "../../src/core/secrets/mask.ts";
 import { visibleLine } from "../../src/core/visible.ts";
-import { or } from "../../src/services/gitea/http.ts";
 import type { Context } from "./context.ts";
 import { differenceOf } from "./scene.ts";
 
@@ -15,9 +14,9 @@ const unfinished = { result: "unfinished", summary: "Its checks had not run when
 async function startOf({ runs, reader }: Context, { change }: Run): Promise<Shipment["since"]> {
   const deployed = runs.latestDeployed()?.change.head;
   const commit = deployed ?? (runs.firstDeploy()?.change ?? change).base;
-  // After a force push, it may have been collected as garbage.
-  const isKept = await reader.tree(commit).then(() => true, or(false, 400));
-  return isKept ? { commit, isDeployed: deployed !== undefined } : { commit: change.base, isDeployed: false };
+  return (await reader.has(commit))
+    ? { commit, isDeployed: deployed !== undefined }
+    : { commit: change.base, isDeployed: false };
 }
 
 /** Those that did not pass come first. A pull request is reviewed whole, so only its latest review counts. */
