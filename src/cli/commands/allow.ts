@@ -14,9 +14,18 @@ import { brainOption, jsonOption, stateOption } from "../options.ts";
 import { dim, green, print, printJson, table } from "../output.ts";
 
 /** What a `*` is tried as: after a bare `docker` or `git`, it stands for their subcommands too. */
-const samples = "x, rm x, delete pod x, push, down -v, volume rm x, exec x sh, up, reset x, stop x".split(
-  ", ",
-);
+const samples = [
+  "x",
+  "rm x",
+  "delete pod x",
+  "push",
+  "down -v",
+  "volume rm x",
+  "exec x sh",
+  "up",
+  "reset x",
+  "stop x",
+];
 
 /** All that a rule for a script or a tool of the user's own is expected to lower. */
 const opaque = ["code.run", "tool.unknown"];

@@ -1,5 +1,6 @@
-import { accessSync, constants, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, createReadStream, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
 import type { Command } from "@commander-js/extra-typings";
 import { writeFileSync } from "atomically";
 import {
@@ -18,13 +19,16 @@ import { stateOption } from "../options.ts";
 import { note, progress } from "../output.ts";
 import { ownerClient, patiently } from "../owner.ts";
 
+async function isExport(file: string): Promise<boolean> {
+  return (await buffer(createReadStream(file, { end: 99 }))).includes(`"${EXPORT_TYPE}"`);
+}
+
 /** Refused before the work, and so that a mistyped path makes no folders and replaces nothing but an export. */
-function checkPlace(file: string): void {
+async function checkPlace(file: string): Promise<void> {
   accessSync(dirname(resolve(file)), constants.W_OK);
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) return;
-  const isExport = (): boolean => readFileSync(file).subarray(0, 100).includes(`"${EXPORT_TYPE}"`);
-  if (!stats.isFile() || (stats.size > 0 && !isExport()))
+  if (!stats.isFile() || (stats.size > 0 && !(await isExport(file))))
     throw new Problem(
       409,
       `${visibleLine(file)} exists and is no export, so it was left as it is. Name another file.`,
@@ -40,7 +44,7 @@ export function define(command: Command): void {
       "\nIt holds assets, history, the hashes of keys, and the relay's positions. No setting or secret.\n\nExample:\n  brain export backup.jsonl",
     )
     .action(async (file, options) => {
-      if (file && file !== "-") checkPlace(file);
+      if (file && file !== "-") await checkPlace(file);
       const ask = patiently(ownerClient(stateFolder(options.state)));
       const records: ExportRecord[] = [];
       for (let next: string | null = "keys"; next !== null; ) {
